@@ -1,0 +1,85 @@
+/** Errors are grouped by what the caller can do about them. Their codes are stable. */
+export abstract class WindrowError<Code extends string = string> extends Error {
+  readonly code: Code
+
+  constructor(code: Code, message: string, options?: ErrorOptions) {
+    super(message, options)
+    this.code = code
+    this.name = new.target.name
+  }
+}
+
+/** The call is wrong as it stands, and changed nothing. */
+export class InputError extends WindrowError<
+  'INVALID_ARGUMENT' | 'LIMIT_EXCEEDED' | 'UNKNOWN_FAMILY' | 'NOT_A_COUNTER'
+> {}
+
+/** The call does not fit the state of the store, and changed nothing. */
+export class StateError extends WindrowError<
+  | 'TABLE_NOT_FOUND'
+  | 'TABLE_EXISTS'
+  | 'TABLE_DISABLED'
+  | 'TABLE_ENABLED'
+  | 'TABLE_READ_ONLY'
+  | 'NAMESPACE_NOT_FOUND'
+  | 'NAMESPACE_EXISTS'
+  | 'NAMESPACE_NOT_EMPTY'
+  | 'SNAPSHOT_NOT_FOUND'
+  | 'SNAPSHOT_EXISTS'
+  | 'REGION_MOVED'
+  | 'LOCKED'
+  | 'NOT_A_STORE'
+  | 'CLOSED'
+> {}
+
+/** Storage failed. The call may be tried again; a write that failed may or may not have applied. */
+export class StorageError extends WindrowError<'DISK_FULL' | 'IO_ERROR' | 'FILE_NOT_FOUND'> {}
+
+/** Stored bytes cannot be read. They are left as they are. */
+export class CorruptionError extends WindrowError<'CORRUPT' | 'UNSUPPORTED_FORMAT'> {}
+
+export function invalid(message: string): InputError {
+  return new InputError('INVALID_ARGUMENT', message)
+}
+
+export function corrupt(path: string, offset: number, what: string): CorruptionError {
+  return new CorruptionError('CORRUPT', `${path} is damaged at offset ${offset}: ${what}`)
+}
+
+export function newerFormat(path: string, found: number, known: number): CorruptionError {
+  return new CorruptionError(
+    'UNSUPPORTED_FORMAT',
+    `${path} has format version ${found}, and this Windrow reads up to ${known}. Upgrade Windrow.`,
+  )
+}
+
+export function hasCode(error: unknown, code: string): boolean {
+  return error instanceof Error && 'code' in error && error.code === code
+}
+
+export function toError(thrown: unknown): Error {
+  return thrown instanceof Error ? thrown : new Error(String(thrown))
+}
+
+/** Guards against our own mistakes, never against bad input or bad luck. */
+export function assert(condition: unknown, what: string): asserts condition {
+  if (!condition) throw new Error(`Windrow bug: expected that ${what}`)
+}
+
+/** An error as plain data, to cross a thread or a socket with its class and code. */
+export interface ErrorReport {
+  name: string
+  code: string | undefined
+  message: string
+}
+
+export function reportError(thrown: unknown): ErrorReport {
+  const error = toError(thrown)
+  const code = error instanceof WindrowError ? String(error.code) : undefined
+  return { name: error.name, code, message: error.message }
+}
+
+export function reviveError({ name, code, message }: ErrorReport): Error {
+  const Class = [InputError, StateError, StorageError, CorruptionError].find((c) => c.name === name)
+  return Class ? new Class(code as never, message) : new Error(message)
+}
