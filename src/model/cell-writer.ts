@@ -1,7 +1,6 @@
+import { markAsUntransferable } from 'node:worker_threads'
 import { copyBytes, EMPTY_SLAB, Slab, type Span } from './bytes.js'
 import { type Cell, LENGTHS_BYTES, TTL_TAG, TTL_TAG_BYTES, writeUint64 } from './cell.js'
-
-const SLAB_BYTES = 16 * 1024
 
 /**
  * Packs cells one after another and hands them out in spans. A span that was taken is never
@@ -13,6 +12,8 @@ export class CellWriter {
   start = 0
   end = 0
 
+  constructor(private readonly slabBytes = 16 * 1024) {}
+
   get length(): number {
     return this.end - this.start
   }
@@ -21,7 +22,9 @@ export class CellWriter {
   reserve(bytes: number): void {
     if (this.end + bytes <= this.slab.bytes.length) return
     const length = this.length
-    const slab = Slab.allocate(Math.max(SLAB_BYTES, length + bytes, 2 * length))
+    const slab = Slab.allocate(Math.max(this.slabBytes, length + bytes, 2 * length))
+    // One holder must not be able to send the shared slab away to another thread.
+    markAsUntransferable(slab.bytes.buffer)
     copyBytes(this.slab, this.start, length, slab, 0)
     this.slab = slab
     this.start = 0
@@ -37,11 +40,17 @@ export class CellWriter {
     const span = { slab: this.slab, start: this.start, end: this.end }
     this.start = this.end
     // Holding on to a large slab would keep it alive, and the next small span would too.
-    if (this.slab.bytes.length > SLAB_BYTES) {
+    if (this.slab.bytes.length > this.slabBytes) {
       this.slab = EMPTY_SLAB
       this.start = this.end = 0
     }
     return span
+  }
+
+  /** Leaves room that the caller fills in. */
+  skip(length: number): void {
+    this.reserve(length)
+    this.end += length
   }
 
   addBytes(from: Slab, offset: number, length: number): void {
