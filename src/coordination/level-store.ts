@@ -1,7 +1,8 @@
-import { lstat, mkdir, readdir, realpath, rm, stat } from 'node:fs/promises'
+import { lstat, readdir, realpath, rm, stat } from 'node:fs/promises'
 import { dirname, resolve } from 'node:path'
 import { Level } from 'level'
-import { isErrno, storageError } from '../fs/os-error.js'
+import { makeDirectories } from '../fs/make-directories.js'
+import { storageError } from '../fs/os-error.js'
 import { hasCode, StateError, StorageError, toError } from '../model/errors.js'
 import { claimFolder, type Release } from './folder-claim.js'
 import { forgetHolder, lockedError, recordHolder } from './holder.js'
@@ -71,9 +72,8 @@ export class LevelStore implements KeyValueStore {
   }
 
   private async claim(folder: string): Promise<void> {
-    await mkdir(folder, { recursive: true }).catch((error: unknown) => {
-      throw isErrno(error, 'EEXIST') ? new Error(`${folder} is a file, not a folder`) : error
-    })
+    await makeDirectories(folder)
+    if (!(await stat(folder)).isDirectory()) throw new Error(`${folder} is a file, not a folder`)
     const release = await claimFolder(folder)
     if (!release) throw await lockedError(this.storePath, this.folder)
     this.held.push(release)

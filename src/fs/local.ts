@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import { type Dirent, writeFile } from 'node:fs'
-import { link, lstat, mkdir, readdir, rm, stat, unlink } from 'node:fs/promises'
+import { link, lstat, readdir, rm, stat, unlink } from 'node:fs/promises'
 import { dirname } from 'node:path'
 import { promisify } from 'node:util'
 import pLimit from 'p-limit'
@@ -15,6 +15,7 @@ import type {
 } from './file-system.js'
 import { LocalReader } from './local-reader.js'
 import { LocalLogWriter, LocalTableWriter } from './local-writer.js'
+import { makeDirectories } from './make-directories.js'
 import { attempt, isErrno } from './os-error.js'
 import { ReadPace } from './read-pace.js'
 
@@ -91,7 +92,7 @@ export class LocalFileSystem implements FileSystem {
 async function createExclusive(path: string): Promise<number> {
   const fd = await ifPresent(openDescriptor(path, 'wx+'))
   if (fd !== undefined) return fd
-  await mkdir(dirname(path), { recursive: true })
+  await makeDirectories(dirname(path))
   return openDescriptor(path, 'wx+')
 }
 
