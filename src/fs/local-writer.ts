@@ -63,7 +63,8 @@ abstract class LocalWriter implements WritableFile {
   }
 }
 
-const SMALL_SYNC_BYTES = 32 * KIB
+/** Beyond this, writing each byte twice costs about what the journal does. */
+const SMALL_SYNC_BYTES = 96 * KIB
 const SMALL_SYNCS_BEFORE_ZEROING = 16
 const MIN_ZEROED_BYTES = 16 * KIB
 const MAX_ZEROED_BYTES = 256 * KIB
