@@ -54,7 +54,7 @@ function compareWith(comparator: Comparator): Compare {
       return compareText((text) => text.toLowerCase().includes(needle))
     }
     case 'regex': {
-      const regex = compileRegex(comparator.pattern, comparator.ignoreCase)
+      const { regex } = compileRegex(comparator.pattern, comparator.ignoreCase)
       return compareText((text) => regex.test(text))
     }
     case 'bit':

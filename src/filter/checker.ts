@@ -179,7 +179,7 @@ export class Checker {
       case 'regex': {
         const pattern = this.text('A regular expression', fields.pattern)
         const ignoreCase = flag(fields, 'ignoreCase', false)
-        this.regexSize.spend(compileRegex(pattern, ignoreCase).programSize())
+        this.regexSize.spend(compileRegex(pattern, ignoreCase).size)
         return { type, pattern, ignoreCase }
       }
       case 'bit':

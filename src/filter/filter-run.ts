@@ -21,7 +21,7 @@ export type Verdict = (typeof Verdict)[keyof typeof Verdict]
 export interface FilterRun {
   /** True if `endRow` or `pruneRow` may take back cells, so that a row cannot be sent in parts. */
   readonly holdsRows: boolean
-  /** Once true, no further cell can pass. Checked after every call. */
+  /** Once true, no later row can pass. True from the start, or set by `startRow` or `endRow`. */
   readonly finished: boolean
 
   /** `cell` is the row's first visible one. False skips the row. */
@@ -35,12 +35,12 @@ export interface FilterRun {
   judge(cell: Cell): Verdict
   /** After `SeekColumn`: a qualifier above the judged cell's. */
   readonly nextQualifier: Uint8Array
-  /** After an include: the value to return in place of the cell's own, if any. */
+  /** After an include: the value to return in place of the cell's own, if any. Borrowed. */
   readonly replacedValue: Uint8Array | undefined
 
   /** If present, it is given the row's included cells before `endRow`, and returns those to keep. */
   readonly pruneRow: ((cells: Cell[]) => Cell[]) | undefined
-  /** False drops the row. */
+  /** False drops the row. Unless `holdsRows`, it is false only if no cell was included. */
   endRow(): boolean
 
   /**

@@ -42,9 +42,7 @@ export class AndNode extends ParentNode {
     for (let i = 0; i < children.length; i++) {
       const child = children[i]!
       const verdict = child.judge(cell)
-      if (verdict === Verdict.Include) continue
-      this.finished ||= child.finished
-      return this.longestLeap(cell, i, verdict)
+      if (verdict !== Verdict.Include) return this.longestLeap(cell, i, verdict)
     }
     return Verdict.Include
   }
@@ -108,13 +106,11 @@ export class OrNode extends ParentNode {
     for (let i = 0; i < children.length; i++) {
       const child = children[i]!
       included[i] = false
-      if (standings[i] === Standing.Refused || child.finished) continue
+      if (standings[i] === Standing.Refused) continue
       const verdict = child.judge(cell)
       if (verdict === Verdict.Include) {
         included[i] = true
         standings[i] = Standing.Contributed
-      } else if (child.finished) {
-        this.noteFinish()
       }
       leap.shortenTo(verdict, child.nextQualifier)
     }

@@ -25,6 +25,7 @@ export class FilterNode {
   /** Cells change the node, so `leeway` must be asked. */
   watchesCells = false
 
+  /** No later row can pass. It never turns true among a row's cells, which others may need. */
   finished = false
   nextRow: Uint8Array | undefined = undefined
   /** Where the last `judge` or `leeway` that said SeekColumn leads. */
@@ -35,7 +36,7 @@ export class FilterNode {
     return true
   }
 
-  /** Never IncludeAndNextColumn. Not called once the node has finished. */
+  /** Never IncludeAndNextColumn. */
   judge(_cell: Cell): Verdict {
     return Verdict.Include
   }

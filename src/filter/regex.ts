@@ -11,7 +11,7 @@ export const REGEX_SIZE_UNIT = 'characters of regular expressions, with counted 
 
 /** An escape, a character class, the opening of a group, a quantifier, or any one character. */
 const TOKEN =
-  /\\Q.*?(?:\\E|$)|\\u[\da-fA-F]{4}|\\[pPx]\{[^}]*\}?|\\.|\[\^?\]?(?:\\.|[^\]])*\]?|\(\?(?:<?[=!]|>|[a-zA-Z-]*[:)])?|(?:[*+?]|\{\d+,?\d*\})[+?]?|./gsu
+  /\\Q.*?(?:\\E|$)|\\u[\da-fA-F]{4}|\\[pPx]\{[^}]*\}?|\\.|\[\^?\]?(?:\\.|[^\]])*\]?|\(\?(?:<?[=!]|>|[a-zA-Z-]*[:)])?|(?:[*+?]|\{\d+(?:,\d*)?\})[+?]?|./gsu
 const ESCAPE = /\\Q.*?(?:\\E|$)|\\u[\da-fA-F]{4}|\\./gsu
 
 const MISSING_FEATURES: readonly (readonly [token: RegExp, name: string])[] = [
@@ -24,14 +24,24 @@ const MISSING_FEATURES: readonly (readonly [token: RegExp, name: string])[] = [
 ]
 
 /** Java's `$` also matches before a line break that ends the text. */
-const JAVA_END = String.raw`(?:(?:\r\n|[\n\r\x{85}\x{2028}\x{2029}])?\z)`
+const JAVA_END = String.raw`(?:(?:\r\n|\n|\r|\x{85}|\x{2028}|\x{2029})?\z)`
+
+/** Building a class of Unicode characters costs as much as hundreds of plain ones. */
+const UNICODE_CLASS = /^\\[pP]|^\[.*(?:\\[pP]|\\x\{|\P{ASCII})/su
+const UNICODE_CLASS_SIZE = 200
+
+export interface CompiledRegex {
+  readonly regex: re2js.RE2JS
+  /** What it counts towards MAX_REGEX_SIZE. */
+  readonly size: number
+}
 
 let engine: typeof re2js.RE2JS | undefined
 
-const compiled = new LRUCache<string, re2js.RE2JS>({
+const compiled = new LRUCache<string, CompiledRegex>({
   max: 64,
   maxSize: 4 * MAX_REGEX_SIZE,
-  sizeCalculation: (regex) => regex.programSize(),
+  sizeCalculation: ({ size }) => size + 1,
 })
 
 function missingFeature(token: string): string | undefined {
@@ -60,8 +70,9 @@ function writtenOutSize(pattern: string): number {
   const outerSizes: number[] = []
   let size = 0
   let lastSize = 0
+  let unicodeClasses = 0
   for (const [token] of pattern.matchAll(TOKEN)) {
-    const counts = /^\{(\d+),?(\d*)\}/.exec(token)
+    const counts = /^\{(\d+)(?:,(\d*))?\}/.exec(token)
     if (counts) {
       size += lastSize * Math.max(0, Number(counts[2] || counts[1]) - 1)
     } else if (token.startsWith('(') && !token.endsWith(')')) {
@@ -73,26 +84,30 @@ function writtenOutSize(pattern: string): number {
     } else {
       lastSize = token.startsWith('\\Q') ? token.length : 1
       size += lastSize
+      if (UNICODE_CLASS.test(token)) unicodeClasses++
     }
   }
-  return size
+  return outerSizes.reduce((sum, outer) => sum + outer, size + unicodeClasses * UNICODE_CLASS_SIZE)
 }
 
-export function compileRegex(pattern: string, ignoreCase: boolean): re2js.RE2JS {
-  const key = (ignoreCase ? 'i' : '-') + pattern
-  let regex = compiled.get(key)
-  if (regex) return regex
-  if (pattern.length > MAX_REGEX_SIZE || writtenOutSize(pattern) > MAX_REGEX_SIZE) {
-    throw overLimit(MAX_REGEX_SIZE, REGEX_SIZE_UNIT)
-  }
+function compile(pattern: string, ignoreCase: boolean): CompiledRegex {
+  if (pattern.length > MAX_REGEX_SIZE) throw overLimit(MAX_REGEX_SIZE, REGEX_SIZE_UNIT)
   const source = toRe2(pattern)
+  const size = writtenOutSize(source)
+  if (!(size <= MAX_REGEX_SIZE)) throw overLimit(MAX_REGEX_SIZE, REGEX_SIZE_UNIT)
   engine ??= (createRequire(import.meta.url)('re2js') as typeof re2js).RE2JS
   try {
-    regex = engine.compile(source, engine.DOTALL | (ignoreCase ? engine.CASE_INSENSITIVE : 0))
+    const flags = engine.DOTALL | (ignoreCase ? engine.CASE_INSENSITIVE : 0)
+    return { regex: engine.compile(source, flags), size }
   } catch (error) {
     const cause = toError(error).message.replace('error parsing regexp: ', '')
     throw invalid(`Bad regular expression ${show(pattern)}: ${show(cause)}`)
   }
-  compiled.set(key, regex)
-  return regex
+}
+
+export function compileRegex(pattern: string, ignoreCase: boolean): CompiledRegex {
+  const key = (ignoreCase ? 'i' : '-') + pattern
+  let found = compiled.get(key)
+  if (!found) compiled.set(key, (found = compile(pattern, ignoreCase)))
+  return found
 }

@@ -137,7 +137,6 @@ class TreeRun implements FilterRun {
 
   judge(cell: Cell): Verdict {
     const root = this.root
-    if (root.finished) return Verdict.NextFamily
     const verdict = root.judge(cell)
     if (verdict === Verdict.Include) {
       this.rowHasCells = true

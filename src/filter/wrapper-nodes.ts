@@ -1,6 +1,6 @@
 import type { Cell } from '../model/cell.js'
 import { Verdict } from './filter-run.js'
-import type { FilterNode } from './node.js'
+import type { FilterNode, Saved } from './node.js'
 import { ParentNode } from './parent-node.js'
 
 /** Drops a row in which any cell fails. It holds rows, so it saves nothing of one. */
@@ -27,7 +27,6 @@ export class SkipNode extends ParentNode {
     if (verdict !== Verdict.Include) {
       this.failed = true
       this.nextQualifier = this.child.nextQualifier
-      this.finished = this.child.finished
     }
     return verdict
   }
@@ -44,6 +43,7 @@ export class SkipNode extends ParentNode {
 /** Finishes at the first row or cell that fails. The cells before it in its row stand. */
 export class WhileNode extends ParentNode {
   override watchesCells = true
+  private failed = false
 
   constructor(private readonly child: FilterNode) {
     super([child])
@@ -52,22 +52,32 @@ export class WhileNode extends ParentNode {
   }
 
   override startRow(cell: Cell): boolean {
-    this.finished = !this.child.startRow(cell)
+    this.finished = this.failed || !this.child.startRow(cell)
     return !this.finished
   }
 
   override judge(cell: Cell): Verdict {
-    this.finished = this.child.judge(cell) !== Verdict.Include
-    return this.finished ? Verdict.NextFamily : Verdict.Include
+    this.failed ||= this.child.judge(cell) !== Verdict.Include
+    return this.failed ? Verdict.NextFamily : Verdict.Include
   }
 
   override leeway(): Verdict {
-    return Verdict.Skip
+    return this.failed ? Verdict.NextFamily : Verdict.Skip
   }
 
   override keepsRow(): boolean {
     const keeps = super.keepsRow()
-    this.finished ||= !keeps
+    this.finished ||= this.failed || !keeps
     return keeps
+  }
+
+  override save(state: number[]): void {
+    super.save(state)
+    state.push(Number(this.failed))
+  }
+
+  override restore(saved: Saved): void {
+    super.restore(saved)
+    this.failed = saved() === 1
   }
 }
