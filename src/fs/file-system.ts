@@ -49,8 +49,8 @@ export interface FileSystem {
 }
 
 /**
- * A `log` is synced often and read after a crash, when it may end in zeros that were never
- * appended. A `table` is synced once, when it is complete, and read only after it is closed.
+ * A `log` is synced often and read after a crash, and may then, or even after `close`, end
+ * in zeros that were never appended. A `table` is synced once, when it is complete, and read only after it is closed.
  */
 export type FileUse = 'log' | 'table'
 

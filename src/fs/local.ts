@@ -28,7 +28,8 @@ const inTurn = pLimit(16)
 
 /** Files in an ordinary POSIX folder. Paths are the operating system's. */
 export class LocalFileSystem implements FileSystem {
-  readonly url: string | undefined = 'file:'
+  /** A worker thread could not run what a subclass overrides. */
+  readonly url: string | undefined = this.constructor === LocalFileSystem ? 'file:' : undefined
   private readonly names = new DurableNames()
   private readonly pace = new ReadPace()
 

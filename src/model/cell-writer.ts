@@ -1,6 +1,13 @@
 import { markAsUntransferable } from 'node:worker_threads'
 import { copyBytes, EMPTY_SLAB, Slab, type Span } from './bytes.js'
-import { type Cell, LENGTHS_BYTES, TTL_TAG, TTL_TAG_BYTES, writeUint64 } from './cell.js'
+import {
+  type Cell,
+  KEY_OVERHEAD_BYTES,
+  LENGTHS_BYTES,
+  TTL_TAG,
+  TTL_TAG_BYTES,
+  writeUint64,
+} from './cell.js'
 
 /**
  * Packs cells one after another and hands them out in spans. A span that was taken is never
@@ -64,17 +71,36 @@ export class CellWriter {
     this.addBytes(cell.slab, cell.offset, cell.valueEnd - cell.offset)
   }
 
-  /** Adds the cell's key with another value, and returns the offset of the new cell. */
-  addWithValue(cell: Cell, value: Uint8Array): number {
-    const keyEnd = cell.valueOffset - cell.offset
-    // Room for tags too, so that adding them cannot move the cell.
-    this.reserve(keyEnd + value.length + 2 + TTL_TAG_BYTES)
-    const offset = this.end
-    this.addBytes(cell.slab, cell.offset, keyEnd)
-    this.slab.view.setInt32(offset + LENGTHS_BYTES / 2, value.length)
+  /** Adds the cell's key with another value. */
+  addWithValue(cell: Cell, value: Uint8Array): void {
+    const length = cell.valueOffset - cell.offset
+    this.addBytes(cell.slab, cell.offset, length)
+    this.slab.view.setInt32(this.end - length + 4, value.length)
+    this.addValue(value)
+  }
+
+  /** Adds a cell that has the row, qualifier and timestamp of `key`. */
+  addInFamily(key: Cell, family: Slab, type: number, value: Uint8Array): void {
+    const familyLength = family.bytes.length
+    const keyLength = KEY_OVERHEAD_BYTES + key.rowLength + familyLength + key.qualifierLength
+    this.reserve(LENGTHS_BYTES + keyLength)
+    const { view } = this.slab
+    view.setInt32(this.end, keyLength)
+    view.setInt32(this.end + 4, value.length)
+    this.end += LENGTHS_BYTES
+    this.addBytes(key.slab, key.rowOffset - 2, 2 + key.rowLength)
+    view.setUint8(this.end++, familyLength)
+    this.addBytes(family, 0, familyLength)
+    this.addBytes(key.slab, key.qualifierOffset, key.qualifierLength + 8)
+    view.setUint8(this.end++, type)
+    this.addValue(value)
+  }
+
+  addValue(value: Uint8Array): void {
+    if (value.length === 0) return
+    this.reserve(value.length)
     this.slab.bytes.set(value, this.end)
     this.end += value.length
-    return offset
   }
 
   /** Ends a cell with its tags: none, or its own TTL. */

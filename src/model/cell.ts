@@ -282,3 +282,7 @@ export function compareWithinRow(a: Cell, b: Cell): number {
   if (a.timeLow !== b.timeLow) return a.timeLow > b.timeLow ? -1 : 1
   return b.type - a.type
 }
+
+export function familyName(cell: Cell): string {
+  return cell.slab.bytes.toString('utf8', cell.familyOffset, cell.qualifierOffset)
+}

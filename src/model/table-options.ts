@@ -126,7 +126,12 @@ const TABLE_CHECKS: Checks<TableSettings> = {
   attributes: changeAttributes,
 }
 
-function change<S, T extends S>(owner: string, checks: Checks<S>, current: T, options: object): T {
+function change<S extends object, T extends S>(
+  owner: string,
+  checks: Checks<S>,
+  current: T,
+  options: object,
+): T {
   const changed = { ...current }
   for (const key in checks) {
     const value = (options as Record<string, unknown>)[key]
