@@ -1,5 +1,6 @@
 import type { Cell } from '../model/cell.js'
 import { CorruptionError } from '../model/errors.js'
+import { MAX_ROW_KEY_BYTES } from '../model/limits.js'
 import type { BlockOutput } from './block-frame.js'
 import type { BlockSource } from './block-source.js'
 import type { Block } from './block.js'
@@ -163,7 +164,11 @@ export class BloomReader {
     meta.skip(16)
     const chunkCount = meta.uint32()
     if (meta.vlong() !== 0) return undefined
-    return new BloomReader(source, parseRootEntries(meta, chunkCount, separatorKey), hashCount)
+    const chunks = parseRootEntries(meta, chunkCount, (row) => {
+      if (row.length > MAX_ROW_KEY_BYTES) throw meta.damage('a row of the bloom is too long')
+      return separatorKey(row)
+    })
+    return new BloomReader(source, chunks, hashCount)
   }
 
   mayContainRow(key: Cell): boolean {

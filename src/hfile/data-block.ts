@@ -87,11 +87,16 @@ export function parseDataBlock(payload: ByteReader): Block {
 }
 
 /** Whether a key's row and family leave room for the rest of it. The key lies within `view`. */
-export function isSoundKey(view: DataView, offset: number, length: number): boolean {
+function isSoundKey(view: DataView, offset: number, length: number): boolean {
   if (length < KEY_OVERHEAD_BYTES) return false
   const rowLength = view.getUint16(offset)
   const room = length - KEY_OVERHEAD_BYTES - rowLength
   return room >= 0 && view.getUint8(offset + 2 + rowLength) <= room
+}
+
+/** Blames `source` for a key that is not sound. */
+export function checkKey(source: ByteReader, view: DataView, offset: number, length: number): void {
+  if (!isSoundKey(view, offset, length)) throw source.damage('a key is too short for its parts')
 }
 
 /** Aims `cell` at `offset` and returns the offset after it, or -1 if no sound cell is there. */

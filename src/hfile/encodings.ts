@@ -3,23 +3,16 @@ import type { Block } from './block.js'
 import { ByteReader, unsupported } from './byte-reader.js'
 import { tightSlab } from './compression.js'
 import {
+  checkKey,
   DataBlockBuilder,
   ENCODING_ID_BYTES,
-  isSoundKey,
   parseDataBlock,
   ROW_INDEX_ENCODING,
   ROW_INDEX_ID,
   takeCells,
 } from './data-block.js'
-import { Magic, MAX_BLOCK_BYTES } from './format.js'
-
-/** How a file stores its cells, as its file info tells. */
-export interface CellLayout {
-  readonly encoding: string
-  readonly hasTags: boolean
-  readonly hasCompressedTags: boolean
-  readonly hasSequenceIds: boolean
-}
+import { DiffDecoder, FastDiffDecoder, PrefixDecoder } from './delta-encodings.js'
+import { type CellLayout, Magic, MAX_BLOCK_BYTES } from './format.js'
 
 export interface DataFormat {
   readonly magic: Magic
@@ -31,6 +24,9 @@ type CellSource = (payload: ByteReader, layout: CellLayout) => Iterable<Cell>
 
 const ENCODINGS = new Map<string, { id: number | undefined; cells: CellSource }>([
   ['NONE', { id: undefined, cells: plainCells }],
+  ['PREFIX', { id: 2, cells: (payload, layout) => new PrefixDecoder(payload).cells(layout) }],
+  ['DIFF', { id: 3, cells: (payload, layout) => new DiffDecoder(payload).cells(layout) }],
+  ['FAST_DIFF', { id: 4, cells: (payload, layout) => new FastDiffDecoder(payload).cells(layout) }],
   [
     ROW_INDEX_ENCODING,
     { id: ROW_INDEX_ID, cells: (payload, layout) => plainCells(takeCells(payload), layout) },
@@ -78,9 +74,7 @@ function* plainCells(input: ByteReader, layout: CellLayout): Generator<Cell> {
     const offset = input.at
     const keyLength = input.uint32()
     input.skip(keyLength + input.uint32())
-    if (!isSoundKey(input.slab.view, offset + LENGTHS_BYTES, keyLength)) {
-      throw input.damage('a key is too short for its parts')
-    }
+    checkKey(input, input.slab.view, offset + LENGTHS_BYTES, keyLength)
     cell.pointAt(input.slab, offset)
     if (layout.hasTags) input.skip((cell.tagsLength = input.uint16()))
     if (layout.hasSequenceIds) cell.sequenceId = input.vlong()

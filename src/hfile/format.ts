@@ -31,6 +31,14 @@ export interface Extent {
   readonly size: number
 }
 
+/** How a file stores its cells, as its file info tells. */
+export interface CellLayout {
+  readonly encoding: string
+  readonly hasTags: boolean
+  readonly hasCompressedTags: boolean
+  readonly hasSequenceIds: boolean
+}
+
 export const InfoKey = {
   averageKeyLength: 'hfile.AVG_KEY_LEN',
   averageValueLength: 'hfile.AVG_VALUE_LEN',

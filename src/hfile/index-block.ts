@@ -10,7 +10,7 @@ import {
 } from '../model/cell.js'
 import { Block } from './block.js'
 import { ByteReader } from './byte-reader.js'
-import { isSoundKey } from './data-block.js'
+import { checkKey } from './data-block.js'
 import { type Extent, EXTENT_BYTES, Magic, SEPARATOR_TYPE } from './format.js'
 import { int32, int64, vlong } from './numbers.js'
 
@@ -65,9 +65,7 @@ export function parseIndexBlock(payload: ByteReader, magic: Magic): Block {
     throw payload.damage('the entries of the index do not fit their block')
   for (let i = 0; i < count; i++) {
     const keyOffset = block.keyOffset(i)
-    if (!isSoundKey(slab.view, keyOffset, block.entryEnd(i) - keyOffset)) {
-      throw payload.damage('a key in the index is too short for its parts')
-    }
+    checkKey(payload, slab.view, keyOffset, block.entryEnd(i) - keyOffset)
   }
   return block
 }
@@ -95,7 +93,7 @@ export function separatorKey(
   qualifier: Uint8Array = NO_BYTES,
 ): Buffer {
   const key = Buffer.allocUnsafe(KEY_OVERHEAD_BYTES + row.length + family.length + qualifier.length)
-  key.writeUInt16BE(row.length & 0xffff)
+  key.writeUInt16BE(row.length)
   key.set(row, 2)
   key[2 + row.length] = family.length
   key.set(family, 3 + row.length)

@@ -6,10 +6,9 @@ import { readRange } from './block-source.js'
 import type { Block } from './block.js'
 import type { ByteReader } from './byte-reader.js'
 import { type Decompress, decompressorFor } from './compression.js'
-import { isSoundKey } from './data-block.js'
-import type { CellLayout } from './encodings.js'
+import { checkKey } from './data-block.js'
 import { FileInfo } from './file-info.js'
-import { InfoKey, Magic } from './format.js'
+import { type CellLayout, InfoKey, Magic } from './format.js'
 import { parseRootEntries } from './index-block.js'
 import { parseTrailer, type Trailer, TRAILER_BYTES } from './trailer.js'
 
@@ -72,8 +71,6 @@ function parseRoot(payload: ByteReader, trailer: Trailer): Block | undefined {
 /** Only a file that has cells has one. */
 export function lastKeyOf(info: FileInfo): Cell {
   const slab = new Slab(info.values.get(InfoKey.lastKey) ?? NO_BYTES)
-  if (!isSoundKey(slab.view, 0, slab.bytes.length)) {
-    throw info.input.damage('the file info lacks the last key')
-  }
+  checkKey(info.input, slab.view, 0, slab.bytes.length)
   return new Cell().pointAtKey(slab, 0, slab.bytes.length)
 }

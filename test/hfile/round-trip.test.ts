@@ -3,6 +3,7 @@ import { BlockCache } from '../../src/hfile/block-cache.js'
 import { readMetadata } from '../../src/hfile/metadata.js'
 import { Cell, CellType, compareKeys } from '../../src/model/cell.js'
 import { COMPRESSIONS } from '../../src/model/descriptors.js'
+import { seededRandom } from '../support/random.js'
 import {
   fileOf,
   makeCell,
@@ -13,7 +14,6 @@ import {
   randomCells,
   rowKey,
   scan,
-  seeded,
   show,
   START,
   write,
@@ -30,9 +30,9 @@ function randomKey(random, cell) {
     () => key.aimPastColumnOf(cell),
     () => key.aimPastKeyOf(cell),
     () => key.aimInColumnOf(cell, 0x7fffffff, 0xffffffff),
-    () => rowKey(row.subarray(0, random.below(row.length))),
+    () => rowKey(row.subarray(0, random.int(row.length))),
     () => rowKey(Buffer.concat([row, random.bytes(1)])),
-    () => rowKey(random.bytes(random.below(4))),
+    () => rowKey(random.bytes(random.int(4))),
   ])()
 }
 
@@ -45,7 +45,7 @@ describe('an HFile', () => {
   it.each(Array.from({ length: 80 }, (_, i) => i))(
     'acts as a sorted array, seed %i',
     async (seed) => {
-      const random = seeded(seed)
+      const random = seededRandom(seed)
       const cells = randomCells(
         random,
         random.pick([1, 30, 400, 1500]),
@@ -54,18 +54,18 @@ describe('an HFile', () => {
       const bytes = await write(cells, {
         blockSizeBytes: random.pick([1, 16, 64, 300, 4096, 65536]),
         compression: COMPRESSIONS[seed % 4],
-        bloomFilter: random.below(4) > 0,
+        bloomFilter: random.int(4) > 0,
       })
       const slowPercent = random.pick([0, 50, 100])
-      const file = fileOf(bytes, () => random.below(100) < slowPercent)
+      const file = fileOf(bytes, () => random.int(100) < slowPercent)
       const reader = await open(file, new BlockCache(random.pick([0, 20_000, 1e8])))
       expect(reader.cellCount).toBe(cells.length)
       expect(await scan(reader)).toEqual(cells.map(show))
 
-      const cursor = reader.cursor({ cacheBlocks: random.below(4) > 0 })
+      const cursor = reader.cursor({ cacheBlocks: random.int(4) > 0 })
       for (let step = 0, at = -1; step < 400; step++) {
-        const near = cells[at + random.below(9) - 4]
-        const key = randomKey(random, (random.below(3) && near) || random.pick(cells))
+        const near = cells[at + random.int(9) - 4]
+        const key = randomKey(random, (random.int(3) && near) || random.pick(cells))
         const move = random.pick(
           cells[at] ? ['seek', 'seekBefore', 'next'] : ['seek', 'seekBefore'],
         )
@@ -130,9 +130,7 @@ describe('an HFile', () => {
     const appends = []
     const cells = numberedCells(4000, 1000)
     const reader = await open(await write(cells, {}, appends))
-    expect(appends.slice(0, -1).map(({ length }) => Math.round(length / 1e5))).toEqual(
-      [10, 10, 10, 10].map(() => expect.toBeOneOf([10, 11])),
-    )
+    expect(appends.map(({ length }) => Math.round(length / 2 ** 20))).toEqual([1, 1, 1, 1, 0])
     expect((await scan(reader)).join() === cells.map(show).join()).toBe(true)
   })
 

@@ -7,20 +7,6 @@ import { Cell, CellType, compareKeys } from '../../src/model/cell.js'
 export const PATH = 'table/region/f/0001'
 export const START = new Cell().aimAtRow(EMPTY_SLAB, 0, 0)
 
-/** Mulberry32. */
-export function seeded(seed) {
-  const below = (limit) => {
-    seed = (seed + 0x6d2b79f5) | 0
-    let t = Math.imul(seed ^ (seed >>> 15), 1 | seed)
-    t = (t + Math.imul(t ^ (t >>> 7), 61 | t)) ^ t
-    return Math.floor((((t ^ (t >>> 14)) >>> 0) / 2 ** 32) * limit)
-  }
-  const pick = (items) => items[below(items.length)]
-  const bytes = (length, alphabet?) =>
-    Buffer.from(Array.from({ length }, () => (alphabet ? pick(alphabet) : below(256))))
-  return { below, pick, bytes }
-}
-
 export function makeCell(fields) {
   const { timestamp = 1n, type = CellType.Put, sequenceId = 1 } = fields
   const [row, family, qualifier, value, tags] = [
@@ -72,9 +58,13 @@ const TIMESTAMPS = [
 ]
 const SEQUENCE_IDS = [0, 127, 128, 255, 256, 2 ** 24, 2 ** 31, 2 ** 32 - 1, 2 ** 32, 2 ** 53 - 1]
 
+function edgeBytes(random, length) {
+  return Buffer.from(Array.from({ length }, () => random.pick(EDGE_BYTES)))
+}
+
 function randomTags(random) {
   const tag = () => {
-    const body = random.bytes(1 + random.below(3), EDGE_BYTES)
+    const body = edgeBytes(random, 1 + random.int(3))
     return Buffer.concat([Buffer.of(0, body.length + 1, 64), body])
   }
   return Buffer.concat(Array.from({ length: random.pick([0, 0, 0, 1, 3]) }, tag))
@@ -84,18 +74,18 @@ function randomTags(random) {
 export function randomCells(random, count, rowCount) {
   const prefix = random.bytes(random.pick([0, 0, 3, 40]))
   const rows = Array.from({ length: rowCount }, () =>
-    Buffer.concat([prefix, random.bytes(1 + random.below(9), EDGE_BYTES)]),
+    Buffer.concat([prefix, edgeBytes(random, 1 + random.int(9))]),
   )
   const qualifierLimit = random.pick([1, 2, 6])
   const cells = Array.from({ length: count }, () =>
     makeCell({
       row: random.pick(rows),
-      qualifier: random.bytes(random.below(qualifierLimit), EDGE_BYTES),
+      qualifier: edgeBytes(random, random.int(qualifierLimit)),
       timestamp: random.pick(TIMESTAMPS),
-      type: random.below(3) ? CellType.Put : random.pick(Object.values(CellType)),
-      value: random.bytes(random.below(50) ? random.below(20) : 700),
+      type: random.int(3) ? CellType.Put : random.pick(Object.values(CellType)),
+      value: random.bytes(random.int(50) ? random.int(20) : 700),
       tags: randomTags(random),
-      sequenceId: random.below(2) ? random.below(1e6) : random.pick(SEQUENCE_IDS),
+      sequenceId: random.int(2) ? random.int(1e6) : random.pick(SEQUENCE_IDS),
     }),
   )
   return cells.sort((a, b) => compareKeys(a, b) || b.sequenceId - a.sequenceId)
