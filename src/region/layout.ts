@@ -1,0 +1,49 @@
+import type { FamilyDescriptor, TableDescriptor } from '../model/descriptors.js'
+
+/*
+ * Where things are in a store's folder.
+ *
+ *   data/<table>-<id>/<region id>/.regioninfo
+ *                                 .manifest/<number>
+ *                                 <family>-<id>/<random>.hfile
+ *   wal/<server id>/<number>.log
+ *
+ * Ids make the names unique, on filesystems that ignore case too. Users' names are only a hint for
+ * the eye, cut down to characters that are harmless everywhere.
+ */
+export const DATA_DIRECTORY = 'data'
+export const WAL_DIRECTORY = 'wal'
+export const HFILE_SUFFIX = '.hfile'
+
+function folderName({ name, id }: TableDescriptor | FamilyDescriptor): string {
+  return `${name.replace(/\W/g, '_').slice(0, 40)}-${id}`
+}
+
+export function tableDirectory(table: TableDescriptor): string {
+  return `${DATA_DIRECTORY}/${folderName(table)}`
+}
+
+export function regionDirectory(table: TableDescriptor, regionId: number): string {
+  return `${tableDirectory(table)}/${regionId}`
+}
+
+export function manifestDirectory(regionPath: string): string {
+  return `${regionPath}/.manifest`
+}
+
+export function hfilePath(
+  regionPath: string,
+  family: FamilyDescriptor,
+  uniqueName: string,
+): string {
+  return `${regionPath}/${folderName(family)}/${uniqueName}${HFILE_SUFFIX}`
+}
+
+/** The region folder that an HFile lies in. */
+export function regionDirectoryOf(filePath: string): string {
+  return filePath.split('/', 3).join('/')
+}
+
+export function walDirectory(serverId: string): string {
+  return `${WAL_DIRECTORY}/${serverId}`
+}

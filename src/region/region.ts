@@ -1,0 +1,220 @@
+import type { Span } from '../model/bytes.js'
+import { Cell } from '../model/cell.js'
+import { type Deferred, deferred, SerialQueue } from '../model/concurrency.js'
+import type { Durability, RegionDescriptor, TableDescriptor } from '../model/descriptors.js'
+import { StateError } from '../model/errors.js'
+import type { KeyRange } from '../model/key-range.js'
+import { compactFiles } from './compaction.js'
+import { flushRegion } from './flush.js'
+import { getRow } from './get.js'
+import type { RegionHost } from './host.js'
+import { regionDirectory } from './layout.js'
+import { type FileReference, openManifest, type RegionContents } from './manifest.js'
+import type {
+  ConditionSpec,
+  MutationResult,
+  ReadSpec,
+  ScanBatch,
+  ScanRequest,
+} from './read-spec.js'
+import { RegionState } from './region-state.js'
+import { RegionWriter } from './region-writer.js'
+import { RowBounds } from './row-bounds.js'
+import { loadStores, type Snapshot } from './row-reader.js'
+import { scanBatch } from './scanner.js'
+import { middleRow, referencesWithin } from './split.js'
+import type { Store, StoreFile } from './store.js'
+
+/** Picks the files of a store to compact now; none leaves it alone. */
+export type ChooseFiles = (store: Store) => readonly FileReference[]
+
+/** A range of one table's rows, and its life on one server. */
+export class Region {
+  readonly id: number
+  readonly writer: RegionWriter
+  readCount = 0
+  writeCount = 0
+  compaction: 'none' | 'minor' | 'major' = 'none'
+  private readonly flushes = new SerialQueue()
+  private readonly compactions = new SerialQueue()
+  /** Aborted, with the error that calls then get, when the region stops serving. */
+  private readonly serving = new AbortController()
+  private endedWith: Error | undefined = undefined
+  /** While set, writes wait for it. */
+  private thawed: Deferred<void> | undefined = undefined
+
+  private constructor(readonly state: RegionState) {
+    this.id = state.descriptor.id
+    this.writer = new RegionWriter(state, new RowBounds(state.descriptor))
+  }
+
+  /** It must replay its last owner's log, and be claimed, before it serves. */
+  static async open(
+    host: RegionHost,
+    table: TableDescriptor,
+    descriptor: RegionDescriptor,
+  ): Promise<Region> {
+    const [manifests, manifest] = await openManifest(
+      host.fs,
+      `${host.root}/${regionDirectory(table, descriptor.id)}`,
+    )
+    return new Region(new RegionState(host, descriptor, table, manifests, manifest))
+  }
+
+  get fileBytes(): number {
+    return this.state.view.stores.reduce((sum, store) => sum + store.fileBytes, 0)
+  }
+
+  get isServing(): boolean {
+    return this.endedWith === undefined
+  }
+
+  setTable(table: TableDescriptor): void {
+    this.state.setTable(table)
+    // Stamps are kept apart only for families that keep several versions, and that may have changed.
+    this.writer.stamper.continueAbove(0)
+  }
+
+  checkEnabled(): void {
+    if (this.endedWith) throw this.endedWith
+    const { enabled, name } = this.state.table
+    if (!enabled) throw new StateError('TABLE_DISABLED', `Table ${name} is disabled`)
+  }
+
+  get({ slab, start, end }: Span, spec: ReadSpec): Span | Promise<Span> {
+    const snapshot = this.startRead()
+    return snapshot.view.releaseAfter(() =>
+      getRow(snapshot, new Cell().aimAtRow(slab, start, end - start), spec),
+    )
+  }
+
+  scan(request: ScanRequest): Promise<ScanBatch> {
+    const snapshot = this.startRead()
+    return snapshot.view.releaseAfter(() => scanBatch(snapshot, this.state.descriptor, request))
+  }
+
+  mutate(
+    operations: Span,
+    condition: ConditionSpec | undefined,
+    durability: Durability | undefined,
+  ): Promise<MutationResult> {
+    if (this.thawed)
+      return this.thawed.promise.then(() => this.mutate(operations, condition, durability))
+    this.checkEnabled()
+    const { table } = this.state
+    if (table.readOnly) throw new StateError('TABLE_READ_ONLY', `Table ${table.name} is read-only`)
+    this.writeCount++
+    return this.writer.mutate(operations, condition, durability ?? table.durability)
+  }
+
+  flush(): Promise<void> {
+    return this.flushes.run(async () => {
+      if (this.endedWith) throw this.endedWith
+      await flushRegion(this.state, this.writer, this.state.manifest.owner)
+    })
+  }
+
+  /** Stores the replayed writes and the new owner in one commit. */
+  claim(): Promise<void> {
+    return this.flushes.run(() => flushRegion(this.state, this.writer, this.state.host.serverId))
+  }
+
+  compact(choose: ChooseFiles): Promise<void> {
+    return this.compactions.run(async () => {
+      for (const { name } of this.state.table.families) {
+        if (this.endedWith) throw this.endedWith
+        const store = this.state.view.stores.find(({ family }) => family.name === name)
+        const files = store ? choose(store) : []
+        if (!store || files.length === 0) continue
+        this.compaction = files.length === store.files.length ? 'major' : 'minor'
+        try {
+          await compactFiles(this.state, this.writer, store, files, this.serving.signal)
+        } catch (error) {
+          throw this.endedWith ?? error
+        } finally {
+          this.compaction = 'none'
+        }
+      }
+    })
+  }
+
+  async middleRow(): Promise<Uint8Array | undefined> {
+    await this.flush()
+    return this.withFiles((files) => middleRow(files, this.state.descriptor))
+  }
+
+  /** Flushes, and describes what lies in each range. */
+  async capture(ranges: readonly KeyRange[]): Promise<RegionContents[]> {
+    await this.flush()
+    const { flushedSequenceId, highestStamp } = this.state.manifest
+    return this.withFiles(async (files) => {
+      const parts: RegionContents[] = []
+      for (const range of ranges) {
+        parts.push({ files: await referencesWithin(files, range), flushedSequenceId, highestStamp })
+      }
+      return parts
+    })
+  }
+
+  /** Holds new writes until `thaw`, and waits for those under way. Reads go on. */
+  async freeze(): Promise<void> {
+    // Most of the flushing is done before writers have to wait.
+    await this.flush()
+    this.thawed ??= deferred()
+    await this.writer.drained()
+  }
+
+  /** With an error, the region stays frozen, and writes fail instead of waiting. */
+  thaw(error?: Error): void {
+    const { thawed } = this
+    if (error) {
+      thawed?.reject(error)
+      thawed?.promise.catch(() => {})
+    } else {
+      this.thawed = undefined
+      thawed?.resolve()
+    }
+  }
+
+  /** Flushes and releases the region, so that its next owner has no log to replay. */
+  async close(): Promise<void> {
+    await this.stop(new StateError('CLOSED', 'The store is closed'))
+    try {
+      await flushRegion(this.state, this.writer, undefined)
+    } finally {
+      this.state.dispose()
+    }
+  }
+
+  /** Lets go of a region that no longer exists, or could not be opened. */
+  async discard(): Promise<void> {
+    await this.stop(new StateError('REGION_MOVED', `Region ${this.id} is no longer here`))
+    this.state.dispose()
+    this.state.host.wal.markFlushed(this.id, Infinity)
+  }
+
+  private async stop(reason: Error): Promise<void> {
+    this.endedWith = reason
+    this.serving.abort(reason)
+    this.thaw()
+    await this.writer.drained()
+    await this.flushes.idle()
+    await this.compactions.idle()
+  }
+
+  private startRead(): Snapshot {
+    this.checkEnabled()
+    this.readCount++
+    const { view, host } = this.state
+    return { view: view.retain(), readPoint: this.writer.readPoint, nowMs: host.clock.now() }
+  }
+
+  private withFiles<T>(use: (files: StoreFile[]) => Promise<T>): Promise<T> {
+    if (this.endedWith) throw this.endedWith
+    const view = this.state.view.retain()
+    return view.releaseAfter(async () => {
+      await loadStores(view.stores)
+      return use(view.stores.flatMap((store) => store.files))
+    })
+  }
+}
