@@ -1,0 +1,317 @@
+import { spansRows } from '../filter/tree.js'
+import { type Span, spanOf } from '../model/bytes.js'
+import { CellWriter } from '../model/cell-writer.js'
+import {
+  checkBoolean,
+  checkChoice,
+  checkKeys,
+  checkList,
+  checkString,
+  isRecord,
+  show,
+} from '../model/check.js'
+import { mapConcurrently } from '../model/concurrency.js'
+import { DURABILITIES } from '../model/descriptors.js'
+import { hasCode, invalid } from '../model/errors.js'
+import { intersect } from '../model/key-range.js'
+import { checkRow, checkRowLength } from '../model/table-options.js'
+import type { ConditionSpec, MutationResult, ReadSpec } from '../region/read-spec.js'
+import type { Connection, RegionLocation, RegionStatus, WriteSpec } from '../rpc/services.js'
+import { writeBytes } from './encoding.js'
+import { CELL_KEYS, DELETION_KEYS, MutationEncoder } from './mutation-encoder.js'
+import type {
+  Bytes,
+  Cells,
+  Column,
+  CompactOptions,
+  Condition,
+  DeleteOptions,
+  GetOptions,
+  Mutation,
+  PutOptions,
+  RowDelete,
+  RowPut,
+  ScanOptions,
+  UpdateOptions,
+  WriteOptions,
+} from './options.js'
+import { conditionSpec, getSpec, scanPlan } from './read-options.js'
+import { type Route, Router } from './router.js'
+import { type CellOfRow, Row } from './row.js'
+import { fetchBatches, Scan } from './scan.js'
+import { sendRow, sendRows } from './send-mutations.js'
+
+export interface RegionInfo extends RegionLocation, RegionStatus {}
+
+const WRITE_KEYS = ['durability']
+const PUT_KEYS = [...CELL_KEYS, ...WRITE_KEYS]
+const DELETE_KEYS = [...DELETION_KEYS, ...WRITE_KEYS]
+const UPDATE_KEYS = ['ttlMs', ...WRITE_KEYS]
+const ROW_PUT_KEYS = ['row', 'cells', ...CELL_KEYS]
+const ROW_DELETE_KEYS = ['row', ...DELETION_KEYS]
+const PLAIN_WRITE: WriteSpec = { durability: undefined, condition: undefined }
+const CALLS_AT_ONCE = 32
+
+const encoder = new MutationEncoder()
+const keyWriter = new CellWriter()
+
+function writeSpec(
+  options: WriteOptions | undefined,
+  keys: readonly string[],
+  condition?: ConditionSpec,
+): WriteSpec {
+  if (options === undefined && condition === undefined) return PLAIN_WRITE
+  if (options !== undefined) checkKeys('the options of a write', options, keys)
+  const durability = options?.durability
+  if (durability !== undefined) checkChoice('durability', durability, DURABILITIES)
+  return { durability, condition }
+}
+
+function packRow(row: Bytes): Span {
+  keyWriter.truncate(0)
+  checkRowLength('A row key', writeBytes(keyWriter, 'A row key', row))
+  return keyWriter.take()
+}
+
+/** A region that has moved was split by someone else. */
+function unlessMoved(error: unknown): void {
+  if (!hasCode(error, 'REGION_MOVED')) throw error
+}
+
+function toRow(cells: Span | undefined): Row | undefined {
+  return cells && cells.end > cells.start ? new Row(cells.slab, cells.start, cells.end) : undefined
+}
+
+/** The rows of one table. Get it from `Database.table`. */
+export class Table {
+  readonly name: string
+  readonly #connection: Connection
+  readonly #router: Router
+
+  /** @internal */
+  constructor(connection: Connection, name: string) {
+    this.name = name
+    this.#connection = connection
+    this.#router = new Router(connection, name)
+  }
+
+  /** Undefined if the row has no cell that the options ask for. */
+  async get(row: Bytes, options?: GetOptions): Promise<Row | undefined> {
+    const cells = this.#get(packRow(row), getSpec(options))
+    return toRow(cells instanceof Promise ? await cells : cells)
+  }
+
+  /** In the order asked. */
+  async getMany(rows: readonly Bytes[], options?: GetOptions): Promise<(Row | undefined)[]> {
+    checkList('rows', rows)
+    const spec = getSpec(options)
+    return mapConcurrently(Array.from(rows, packRow), CALLS_AT_ONCE, async (row) => {
+      const cells = this.#get(row, spec)
+      return toRow(cells instanceof Promise ? await cells : cells)
+    })
+  }
+
+  /** Whether `get` would find anything, without fetching it. */
+  async exists(row: Bytes, options?: GetOptions): Promise<boolean> {
+    const cells = await this.#get(packRow(row), { ...getSpec(options), keysOnly: true })
+    return cells.end > cells.start
+  }
+
+  /** Like `get`, cell by cell, for a row that need not fit in memory. */
+  cells(row: Bytes, options?: GetOptions): AsyncIterableIterator<CellOfRow> {
+    const key = checkRow('A row key', row)
+    const bounds = scanPlan({ startRow: key, stopRow: key, includeStopRow: true })
+    return new Scan(this.#router, { ...bounds, spec: getSpec(options) }).cells()
+  }
+
+  scan(options?: ScanOptions): Scan {
+    return new Scan(this.#router, scanPlan(options))
+  }
+
+  /** How many rows the same scan would return. The servers count, each region by itself. */
+  async count(options?: ScanOptions): Promise<number> {
+    const plan = scanPlan(options)
+    const { range, spec } = plan
+    const { routes } = await this.#router.refresh()
+    const isSequential = !range || plan.limit < Infinity || (spec.filter && spansRows(spec.filter))
+    const ranges = isSequential
+      ? [range]
+      : routes.flatMap(({ region }) => intersect(range, region) ?? [])
+    let count = 0
+    await mapConcurrently(ranges, CALLS_AT_ONCE, async (part) => {
+      const partPlan = { ...plan, range: part, spec: { ...spec, keysOnly: true } }
+      for await (const batch of fetchBatches(this.#router, partPlan, 'count'))
+        count += batch.rowCount
+    })
+    return count
+  }
+
+  /** Writes cells of one row, all or none. */
+  async put(row: Bytes, cells: Cells, options?: PutOptions): Promise<void> {
+    const spec = writeSpec(options, PUT_KEYS)
+    await sendRow(this.#router, encoder.start().startRow(row).put(cells, options).finish(), spec)
+  }
+
+  /** Bad input writes nothing. Beyond that, each row is atomic and the batch is not. */
+  async putMany(puts: readonly RowPut[], options?: WriteOptions): Promise<void> {
+    const spec = writeSpec(options, WRITE_KEYS)
+    checkList('puts', puts)
+    encoder.start()
+    for (const put of puts) {
+      checkKeys('a put', put, ROW_PUT_KEYS)
+      encoder.startRow(put.row).put(put.cells, put)
+    }
+    await sendRows(this.#router, encoder.finish(), spec)
+  }
+
+  /** With no options, the whole row. Deleting what is not there succeeds. */
+  async delete(row: Bytes, options: DeleteOptions = {}): Promise<void> {
+    const spec = writeSpec(options, DELETE_KEYS)
+    await sendRow(this.#router, encoder.start().startRow(row).delete(options).finish(), spec)
+  }
+
+  /** Each entry is a row key, for the whole row, or says what to delete in it. */
+  async deleteMany(deletes: readonly (Bytes | RowDelete)[], options?: WriteOptions): Promise<void> {
+    const spec = writeSpec(options, WRITE_KEYS)
+    checkList('deletes', deletes)
+    encoder.start()
+    for (const entry of deletes) {
+      const deletion = (isRecord(entry) ? entry : { row: entry }) as RowDelete
+      checkKeys('a delete', deletion, ROW_DELETE_KEYS)
+      encoder.startRow(deletion.row).delete(deletion)
+    }
+    await sendRows(this.#router, encoder.finish(), spec)
+  }
+
+  /** Adds to a signed 64-bit counter, which starts at 0 and wraps, and returns the new value. */
+  async increment(
+    row: Bytes,
+    column: Column,
+    by: bigint | number = 1n,
+    options?: UpdateOptions,
+  ): Promise<bigint> {
+    const spec = writeSpec(options, UPDATE_KEYS)
+    const result = await this.#mutate(row, [{ increment: column, by, ttlMs: options?.ttlMs }], spec)
+    const { slab, end } = result.cells!
+    return slab.view.getBigInt64(end - 8)
+  }
+
+  /** Adds to the end of a value, which starts empty, and returns the new value. */
+  async append(
+    row: Bytes,
+    column: Column,
+    value: Bytes,
+    options?: UpdateOptions,
+  ): Promise<Uint8Array> {
+    const spec = writeSpec(options, UPDATE_KEYS)
+    const result = await this.#mutate(row, [{ append: column, value, ttlMs: options?.ttlMs }], spec)
+    return toRow(result.cells)!.cells[0]!.value
+  }
+
+  /** Applies the steps to one row in order, all or none. Returns what increments and appends wrote. */
+  async mutate(
+    row: Bytes,
+    mutations: readonly Mutation[],
+    options?: WriteOptions,
+  ): Promise<Row | undefined> {
+    return toRow((await this.#mutate(row, mutations, writeSpec(options, WRITE_KEYS))).cells)
+  }
+
+  /** Like `mutate`, only if the condition holds in that row. Returns whether it did. */
+  async checkAndMutate(
+    row: Bytes,
+    condition: Condition,
+    mutations: readonly Mutation[],
+    options?: WriteOptions,
+  ): Promise<boolean> {
+    const spec = writeSpec(options, WRITE_KEYS, conditionSpec(condition))
+    return (await this.#mutate(row, mutations, spec)).applied
+  }
+
+  /** The table's regions in order, with their sizes. */
+  async regions(): Promise<RegionInfo[]> {
+    const infos = await this.#forRegions(undefined, async ({ server, region }) => ({
+      ...region,
+      ...(await server.regionStatus(region.id)),
+    }))
+    return infos.map((info) => ({
+      ...info,
+      startRow: new Uint8Array(info.startRow),
+      endRow: new Uint8Array(info.endRow),
+    }))
+  }
+
+  /** Writes the MemStores to HFiles: the table's, or one region's. */
+  async flush(options: { readonly region?: number | undefined } = {}): Promise<void> {
+    checkKeys('the options of a flush', options, ['region'])
+    await this.#forRegions(options.region, ({ server, region }) => server.flush(region.id))
+  }
+
+  /** Merges HFiles, and resolves when the old ones are gone. */
+  async compact(options: CompactOptions = {}): Promise<void> {
+    checkKeys('the options of a compaction', options, ['major', 'family', 'region'])
+    const request = {
+      major: checkBoolean('major', options.major ?? false),
+      family: options.family === undefined ? undefined : checkString('family', options.family),
+    }
+    await this.#forRegions(options.region, ({ server, region }) =>
+      server.compact(region.id, request),
+    )
+    await this.#connection.master.sweep()
+  }
+
+  /**
+   * Makes `row` the first of a new region, if it is not that already. With no row, it halves every
+   * region that has two rows, or the one named.
+   */
+  async split(row?: Bytes, options: { readonly region?: number | undefined } = {}): Promise<void> {
+    checkKeys('the options of a split', options, ['region'])
+    const { master } = this.#connection
+    if (row === undefined) {
+      const routes = await this.#forRegions(options.region, async (route) => route)
+      for (const { region } of routes)
+        await master.splitRegion(region.id, undefined).catch(unlessMoved)
+      return
+    }
+    const key = checkRow('A split key', row)
+    if (options.region !== undefined) {
+      await this.#forRegions(options.region, ({ region }) => master.splitRegion(region.id, key))
+      return
+    }
+    await this.#router.run((map) => master.splitRegion(map.routeFor(spanOf(key)).region.id, key))
+  }
+
+  /** Joins adjacent regions, named by their ids, into one. */
+  async merge(regionIds: readonly number[]): Promise<void> {
+    checkList('regionIds', regionIds)
+    await this.#connection.master.mergeRegions(this.name, [...regionIds])
+  }
+
+  #get(row: Span, spec: ReadSpec): Span | Promise<Span> {
+    return this.#router.run((map) => {
+      const { server, region } = map.routeFor(row)
+      return server.get(region.id, row, spec)
+    })
+  }
+
+  #mutate(
+    row: Bytes,
+    mutations: readonly Mutation[],
+    spec: WriteSpec,
+  ): MutationResult | Promise<MutationResult> {
+    return sendRow(this.#router, encoder.start().startRow(row).mutate(mutations).finish(), spec)
+  }
+
+  /** Calls each region, or one. If regions move meanwhile it starts over, so `call` must bear that. */
+  async #forRegions<T>(
+    regionId: number | undefined,
+    call: (route: Route) => Promise<T>,
+  ): Promise<T[]> {
+    await this.#router.refresh()
+    return this.#router.run(({ routes }) => {
+      const chosen = routes.filter(({ region }) => regionId === undefined || region.id === regionId)
+      if (chosen.length === 0) throw invalid(`Table ${this.name} has no region ${show(regionId)}`)
+      return mapConcurrently(chosen, CALLS_AT_ONCE, call)
+    })
+  }
+}

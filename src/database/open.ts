@@ -1,0 +1,33 @@
+import { resolve } from 'node:path'
+import { Database } from '../client/database.js'
+import type { FileSystem } from '../fs/file-system.js'
+import { LocalFileSystem } from '../fs/local.js'
+import { MemoryFileSystem } from '../fs/memory.js'
+import { withStorageErrors } from '../fs/with-storage-errors.js'
+import { checkString, show } from '../model/check.js'
+import { invalid } from '../model/errors.js'
+import { startEmbedded } from './embedded.js'
+import { checkOpenOptions, type OpenOptions } from './options.js'
+
+const IN_MEMORY = 'memory:'
+
+/**
+ * Opens the store in a folder, and makes it if the folder is empty or missing. `'memory:'` gives a
+ * new store that lasts until it is closed.
+ */
+export async function open(location: string, options: OpenOptions = {}): Promise<Database> {
+  const environment = checkOpenOptions(options)
+  const [fs, root] = storageAt(checkString("The store's location", location), options.fs)
+  return new Database(await startEmbedded(fs, root, environment))
+}
+
+function storageAt(location: string, own: FileSystem | undefined): [FileSystem, string] {
+  if (location === '') throw invalid("The store's location must not be empty")
+  if (own) return [withStorageErrors(own), location.replace(/\/+$/, '')]
+  if (location === IN_MEMORY) return [new MemoryFileSystem(), '/windrow']
+  // A mistyped URL must not become a folder.
+  if (/^(memory:|:memory:|[a-z][a-z\d+.-]*:\/\/)/i.test(location)) {
+    throw invalid(`Cannot open ${show(location)}: give the path of a folder, or '${IN_MEMORY}'`)
+  }
+  return [new LocalFileSystem(), resolve(location)]
+}

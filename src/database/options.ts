@@ -1,0 +1,54 @@
+import type { FileSystem } from '../fs/file-system.js'
+import { checkKeys, show } from '../model/check.js'
+import { type Clock, type Random, systemClock, systemRandom } from '../model/environment.js'
+import { invalid, toError } from '../model/errors.js'
+import { checkSettings, type ServerSettings, SETTING_NAMES } from '../server/settings.js'
+
+export interface OpenOptions extends Partial<ServerSettings> {
+  /** Where the files are kept. Defaults to the local disk. */
+  readonly fs?: FileSystem
+  /**
+   * Told when a background flush, compaction, split or sweep fails. These are tried again, and lose
+   * nothing. Defaults to a process warning.
+   */
+  readonly onError?: (error: Error) => void
+  /** For tests that control time and chance. */
+  readonly clock?: Clock
+  readonly random?: Random
+}
+
+export interface Environment {
+  readonly settings: ServerSettings
+  readonly clock: Clock
+  readonly random: Random
+  readonly onError: (error: unknown) => void
+}
+
+const METHODS = {
+  fs: ['lockFolder', 'create', 'createIfAbsent', 'open', 'recoverLog', 'list', 'remove'],
+  clock: ['now', 'monotonic', 'sleep', 'every'],
+}
+
+function warn(error: Error): void {
+  process.emitWarning(
+    `Background work failed and will be tried again: ${error.message}`,
+    'WindrowWarning',
+  )
+}
+
+export function checkOpenOptions(options: OpenOptions): Environment {
+  checkKeys('the options of open', options, [...SETTING_NAMES, 'fs', 'onError', 'clock', 'random'])
+  const { clock = systemClock, random = systemRandom, onError = warn } = options
+  const functions = new Map<string, unknown>(Object.entries({ random, onError }))
+  for (const name of ['fs', 'clock'] as const) {
+    const given = options[name] as Record<string, unknown> | null | undefined
+    if (given !== undefined)
+      for (const method of METHODS[name]) functions.set(`${name}.${method}`, given?.[method])
+  }
+  for (const [name, value] of functions) {
+    if (typeof value !== 'function') throw invalid(`${name} must be a function, not ${show(value)}`)
+  }
+  // On its own tick, so that a handler which throws cannot break off the work that called it.
+  const report = (error: unknown): void => process.nextTick(onError, toError(error))
+  return { settings: checkSettings(options), clock, random, onError: report }
+}

@@ -1,0 +1,40 @@
+export { open } from './database/open.js'
+export type { OpenOptions } from './database/options.js'
+
+export type { Database } from './client/database.js'
+export type * from './client/options.js'
+export type { Cell, CellOfRow, Row } from './client/row.js'
+export type { Scan } from './client/scan.js'
+export type { RegionInfo, Table } from './client/table.js'
+export type { ServerStatus, StoreStatus } from './rpc/services.js'
+
+export { comparators, filters } from './filter/builders.js'
+export type { Filter } from './filter/tree.js'
+
+export type {
+  DirectoryEntry,
+  FileSystem,
+  FileUse,
+  ReadableFile,
+  WritableFile,
+} from './fs/file-system.js'
+export { LocalFileSystem } from './fs/local.js'
+export { MemoryFileSystem } from './fs/memory.js'
+
+export type {
+  Compression,
+  Durability,
+  FamilyDescriptor,
+  NamespaceDescriptor,
+  SnapshotDescriptor,
+  TableDescriptor,
+} from './model/descriptors.js'
+export type { Clock } from './model/environment.js'
+export {
+  CorruptionError,
+  InputError,
+  StateError,
+  StorageError,
+  WindrowError,
+} from './model/errors.js'
+export type { FamilyOptions, TableChanges, TableOptions } from './model/table-options.js'
