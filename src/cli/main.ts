@@ -1,0 +1,59 @@
+#!/usr/bin/env node
+import { Command } from 'commander'
+import { hasCode, toError } from '../model/errors.js'
+import { safeText } from '../shell/output/escape.js'
+import type { ShellFlags } from './shell-command.js'
+import { VERSION } from './version.js'
+
+/* Each command loads its code when it runs, so that none pays for the others. */
+
+interface HFileFlags {
+  readonly file: string
+  readonly printkv?: boolean
+  readonly printmeta?: boolean
+}
+
+const program = new Command('windrow')
+  .description('A wide-column store in the style of HBase and Bigtable')
+  .version(VERSION)
+  .configureOutput({ outputError: (message, write) => write(safeText(message)) })
+
+program
+  .command('shell')
+  .description('run HBase shell commands: typed, piped in, or from a script')
+  .argument('[script]', 'a file of commands to run')
+  .option('--data <dir>', "the store's folder, which is created if need be", './data')
+  .option('-n, --noninteractive', 'stop at the first error')
+  .option('--hbase2', "use HBase 2's defaults and output")
+  .option('--json', 'print one JSON value a line')
+  .action(async (script: string | undefined, flags: ShellFlags) => {
+    const { runShell } = await import('./shell-command.js')
+    // An open pipe on stdin would keep the process alive after `exit`.
+    process.exit(await runShell(script, flags))
+  })
+
+program
+  .command('hfile')
+  .description('print what an HFile holds')
+  .requiredOption('-f, --file <file>', 'the HFile')
+  .option('-p, --printkv', 'print its cells, one a line')
+  .option('-m, --printmeta', 'print its trailer and file info')
+  .action(async ({ file, printkv = false, printmeta = false }: HFileFlags) => {
+    const { printHFile } = await import('./hfile-command.js')
+    await printHFile(
+      { file, printCells: printkv, printMeta: printmeta || !printkv },
+      process.stdout,
+    )
+  })
+
+// Whoever writes sees the failure; without a listener it would also crash the process.
+for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {})
+
+try {
+  await program.parseAsync()
+} catch (error) {
+  if (!hasCode(error, 'EPIPE')) {
+    process.stderr.write(`windrow: ${safeText(toError(error).message)}\n`)
+    process.exitCode = 1
+  }
+}

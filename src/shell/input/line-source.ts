@@ -1,0 +1,10 @@
+import type { ByteString } from '../ruby/byte-string.js'
+
+/** Why a line is wanted, which decides a terminal's prompt. */
+export type Purpose = 'statement' | 'continuation' | 'answer'
+
+export interface LineSource {
+  readonly isTerminal: boolean
+  /** One or more lines, without their ends; undefined when there are no more. */
+  read(purpose: Purpose, lineNumber: number): Promise<ByteString[] | undefined>
+}

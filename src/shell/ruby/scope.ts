@@ -1,0 +1,25 @@
+import type { Block, Value } from './values.js'
+
+/** The local variables of the top level, of a method or of a block, which also sees its parent's. */
+export class Scope {
+  readonly variables = new Map<string, Value>()
+
+  constructor(
+    private readonly parent?: Scope,
+    /** What `yield` calls. */
+    readonly block: Block | undefined = parent?.block,
+  ) {}
+
+  get(name: string): Value {
+    return this.holder(name)?.variables.get(name) ?? null
+  }
+
+  set(name: string, value: Value): void {
+    const { variables } = this.holder(name) ?? this
+    variables.set(name, value)
+  }
+
+  private holder(name: string): Scope | undefined {
+    return this.variables.has(name) ? this : this.parent?.holder(name)
+  }
+}
