@@ -6,6 +6,8 @@ import { didYouMean } from './suggest.js'
 
 /* Reads Ruby values as what commands need. As in HBase, '3' passes for 3 and 'true' for true. */
 
+export const LONG_MAX = 2n ** 63n - 1n
+
 export type Reader<T> = (what: string, value: Value) => T
 
 /** Numbers and the like stand for their text. */
@@ -27,6 +29,14 @@ export function asInteger(what: string, value: Value): bigint {
   if (typeof value === 'bigint') return value
   if (typeof value === 'string' && /^-?\d{1,30}$/.test(value)) return BigInt(value)
   throw mustBe(what, 'an integer', value)
+}
+
+export function longFrom(min: bigint): Reader<bigint> {
+  return (what, value) => {
+    const long = asInteger(what, value)
+    if (long < min || long > LONG_MAX) throw mustBe(what, `from ${min} to ${LONG_MAX}`, value)
+    return long
+  }
 }
 
 export function integerFrom(min: number, max = Number.MAX_SAFE_INTEGER): Reader<number> {

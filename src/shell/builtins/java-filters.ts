@@ -1,13 +1,14 @@
 import { FILTER_NAMES } from '../../filter/language.js'
+import { asBoolean } from '../options.js'
 import { type Arguments, mustBe } from '../ruby/arguments.js'
 import type { ByteString } from '../ruby/byte-string.js'
 import { flatten } from '../ruby/collections.js'
 import { joinWithin } from '../ruby/limits.js'
-import { HostObject, hostObject, RubyObject, stringOf, type Value } from '../ruby/values.js'
+import { HostObject, hostObject, type Method, stringOf, type Value } from '../ruby/values.js'
 
 /* Scripts build filters as Java objects too. Each becomes its text in the filter language. */
 
-const OPERATORS = {
+const COMPARE_OPERATORS = {
   LESS: '<',
   LESS_OR_EQUAL: '<=',
   EQUAL: '=',
@@ -15,6 +16,7 @@ const OPERATORS = {
   GREATER_OR_EQUAL: '>=',
   GREATER: '>',
 }
+const LIST_OPERATORS = { MUST_PASS_ALL: 'AND', MUST_PASS_ONE: 'OR' }
 const COMPARATORS = {
   BinaryComparator: 'binary',
   BinaryPrefixComparator: 'binaryprefix',
@@ -22,59 +24,105 @@ const COMPARATORS = {
   RegexStringComparator: 'regexstring',
 }
 
-/** A filter, or an operator or comparator of one. */
-export class JavaFilter extends RubyObject {
+/** A filter, or an operator or comparator of one. Its methods may change its text. */
+export class JavaFilter extends HostObject {
   constructor(
-    readonly className: string,
-    readonly text: ByteString,
+    className: string,
+    private readonly text: () => ByteString,
+    setters: Record<string, Method<null>> = {},
   ) {
-    super()
+    super(className, className, (name) =>
+      Object.hasOwn(setters, name) ? setters[name] : undefined,
+    )
   }
 
-  inspect(): ByteString {
-    return this.text
+  override inspect(): ByteString {
+    return this.text()
   }
+}
+
+function isA(className: string, value: Value | undefined): value is JavaFilter {
+  return value instanceof JavaFilter && value.className === className
 }
 
 function quoted(bytes: ByteString): ByteString {
   return `'${bytes.replaceAll("'", "''")}'`
 }
 
-function argumentText(value: Value, previous: Value | undefined): ByteString {
-  if (typeof value !== 'string') return stringOf(value)
-  const isOperand = previous instanceof JavaFilter && previous.className === 'CompareOperator'
-  return quoted(isOperand ? `binary:${value}` : value)
+/** Plain bytes after an operator are compared as binary. */
+function argumentTexts(args: Arguments): ByteString[] {
+  return flatten(args.rest()).map((value, i, values) => {
+    if (typeof value !== 'string') return stringOf(value)
+    return quoted(isA('CompareOperator', values[i - 1]) ? `binary:${value}` : value)
+  })
 }
 
-function javaClass(name: string, construct: (args: Arguments) => ByteString): [string, Value] {
-  return [
-    name,
-    hostObject('Class', name, { new: (_, args) => new JavaFilter(name, construct(args)) }),
-  ]
+function newFilter(name: string, args: Arguments): JavaFilter {
+  const texts = argumentTexts(args)
+  const text = (): ByteString => `${name}(${joinWithin(texts, String, ', ')})`
+  if (!name.startsWith('SingleColumnValue')) return new JavaFilter(name, text)
+  if (texts.length === 4) texts.push('false', 'true')
+  const setter =
+    (index: number): Method<null> =>
+    (_, flag) => {
+      texts[index] = String(asBoolean(`The argument of ${flag.name}`, flag.any()))
+      return null
+    }
+  return new JavaFilter(name, text, {
+    setFilterIfMissing: setter(4),
+    setLatestVersionOnly: setter(5),
+  })
 }
 
-function operatorNamed(name: string): Value {
-  if (!Object.hasOwn(OPERATORS, name)) {
-    throw mustBe('An operator', `one of ${Object.keys(OPERATORS).join(', ')}`, name)
+/** A list holds its filters, not copies of them: one may be changed after it was added. */
+function newList(args: Arguments): JavaFilter {
+  const operator = isA('Operator', args.peek()) ? stringOf(args.any()) : 'AND'
+  const filters: Value[] = []
+  const add = (added: Arguments): null => {
+    for (const filter of flatten(added.rest())) {
+      if (!(filter instanceof JavaFilter))
+        throw mustBe('An item of a FilterList', 'a filter', filter)
+      // A nested list is copied, so that none can come to hold itself.
+      filters.push(filter.className === 'FilterList' ? stringOf(filter) : filter)
+    }
+    return null
   }
-  return new JavaFilter('CompareOperator', OPERATORS[name as keyof typeof OPERATORS])
+  add(args)
+  const text = (): ByteString => `(${joinWithin(filters, stringOf, ` ${operator} `)})`
+  return new JavaFilter('FilterList', text, { addFilter: (_, added) => add(added) })
 }
 
-const compareOperator = new HostObject('Class', 'CompareOperator', (name) => {
-  if (name === 'valueOf') return (_, args) => operatorNamed(args.string())
-  return /^[A-Z]/.test(name) ? () => operatorNamed(name) : undefined
-})
+function javaEnum(className: string, members: Record<string, ByteString>): HostObject {
+  const member = (name: string): JavaFilter => {
+    if (Object.hasOwn(members, name)) return new JavaFilter(className, () => members[name]!)
+    throw mustBe('An operator', `one of ${Object.keys(members).join(', ')}`, name)
+  }
+  return new HostObject('Class', className, (name) => {
+    if (name === 'valueOf') return (_, args) => member(args.string())
+    return /^[A-Z]/.test(name) ? () => member(name) : undefined
+  })
+}
+
+function javaClass(name: string, methods: Record<string, Method<null>>): [string, Value] {
+  return [name, hostObject('Class', name, methods)]
+}
+
+const compareOperator = javaEnum('CompareOperator', COMPARE_OPERATORS)
 
 export const FILTER_CLASSES: [string, Value][] = [
   ['CompareOperator', compareOperator],
-  ['CompareFilter', hostObject('Class', 'CompareFilter', { CompareOp: () => compareOperator })],
+  javaClass('CompareFilter', { CompareOp: () => compareOperator }),
+  javaClass('FilterList', {
+    new: (_, args) => newList(args),
+    Operator: () => javaEnum('Operator', LIST_OPERATORS),
+  }),
   ...Object.entries(COMPARATORS).map(([name, kind]) =>
-    javaClass(name, (args) => quoted(`${kind}:${args.string()}`)),
-  ),
-  ...FILTER_NAMES.map((name) =>
-    javaClass(name, (args) => {
-      const values = flatten(args.rest())
-      return `${name}(${joinWithin(values.keys(), (i) => argumentText(values[i]!, values[i - 1]), ', ')})`
+    javaClass(name, {
+      new: (_, args) => {
+        const text = quoted(`${kind}:${args.string()}`)
+        return new JavaFilter(name, () => text)
+      },
     }),
   ),
+  ...FILTER_NAMES.map((name) => javaClass(name, { new: (_, args) => newFilter(name, args) })),
 ]

@@ -1,7 +1,8 @@
+import { LONG_MAX } from '../options.js'
 import { unescapeBinary } from '../output/escape.js'
 import { FORMATTERS } from '../output/formatters.js'
 import { type Arguments, mustBe } from '../ruby/arguments.js'
-import { type ByteString, fromBytes, fromText } from '../ruby/byte-string.js'
+import { type ByteString, fromBytes } from '../ruby/byte-string.js'
 import { unsupported } from '../ruby/errors.js'
 import { joinWithin } from '../ruby/limits.js'
 import { fromHex, packInteger } from '../ruby/pack.js'
@@ -9,8 +10,6 @@ import { HostObject, hostObject, type Method, type Value } from '../ruby/values.
 import { FILTER_CLASSES } from './java-filters.js'
 
 /* The few Java classes that HBase scripts lean on. They need no import, and may have one. */
-
-const LONG_MAX = 2n ** 63n - 1n
 
 /** As in JRuby, an Integer is a long and a Float a double. */
 function toBytes(args: Arguments): ByteString {
@@ -28,10 +27,7 @@ function toBytes(args: Arguments): ByteString {
 
 const readers = [...FORMATTERS].map(([name, formatter]): [string, Method<null>] => [
   name,
-  (_, args) => {
-    const value = formatter.read(args.string())
-    return typeof value === 'string' ? fromText(value) : value
-  },
+  (_, args) => formatter.read(args.string()),
 ])
 
 const bytesClass = hostObject('Class', 'Bytes', {

@@ -6,8 +6,7 @@ const ABSENT: Readonly<Record<string, string>> = {
     catalogjanitor_enabled cleaner_chore_run cleaner_chore_switch cleaner_chore_enabled
     splitormerge_switch splitormerge_enabled list_deadservers list_liveservers list_unknownservers
     clear_deadservers stop_master stop_regionserver regioninfo rit truncate_region
-    list_decommissioned_regionservers decommission_regionservers recommission_regionserver
-    list_enabled_tables list_disabled_tables`,
+    list_decommissioned_regionservers decommission_regionservers recommission_regionserver`,
   'tuning servers': `wal_roll hlog_roll compact_rs compaction_switch clear_compaction_queues
     clear_block_cache flush_master_store trace snapshot_cleanup_switch snapshot_cleanup_enabled
     get_slowlog_responses get_largelog_responses clear_slowlog_responses update_config

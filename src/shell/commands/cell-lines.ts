@@ -1,5 +1,6 @@
 import type { CellOfRow } from '../../client/row.js'
 import type { Dialect } from '../dialect.js'
+import { safeLine } from '../output/escape.js'
 import { formatted, type Formatter } from '../output/formatters.js'
 import { jsonBytes, type Printer } from '../output/printer.js'
 import { type ByteString, fromBytes, fromText } from '../ruby/byte-string.js'
@@ -47,7 +48,7 @@ export class CellLines {
     }
     const content = cell.type
       ? `type=${cell.type}`
-      : `value=${formatter ? formatted(formatter, value) : this.dialect.showValue(value)}`
+      : `value=${formatter ? safeLine(formatted(formatter, value)) : this.dialect.showValue(value)}`
     const whole = `timestamp=${this.dialect.showTimestamp(cell.timestamp)}, ${content}`
     const text = whole.length > maxLength ? whole.slice(0, maxLength).toWellFormed() : whole
     const column = `${this.showKey(family)}:${this.showKey(qualifier)}`
@@ -60,6 +61,6 @@ export class CellLines {
   private showKey(key: ByteString): string {
     const { formatter } = this.style
     const applies = formatter && (formatter.width ?? key.length) === key.length
-    return applies ? formatted(formatter, key) : this.dialect.showKey(key)
+    return applies ? safeLine(formatted(formatter, key)) : this.dialect.showKey(key)
   }
 }

@@ -1,6 +1,7 @@
 import type { Column, Deletion } from '../../client/options.js'
 import type { Table } from '../../client/table.js'
 import { asBytes, asHash, integerFrom } from '../options.js'
+import { mustBe } from '../ruby/arguments.js'
 import { toBytes } from '../ruby/byte-string.js'
 import { ScriptError } from '../ruby/errors.js'
 import { RubyHash } from '../ruby/values.js'
@@ -27,8 +28,9 @@ function readRows(call: Call, table: Table): (deletion: Deletion) => Promise<voi
   const options = call.options(PREFIX_OPTIONS)
   options.get('CACHE', integerFrom(1))
   const prefix = options.get('ROWPREFIXFILTER', asBytes)
-  if (!prefix)
+  if (!prefix) {
     throw new ScriptError('ROWPREFIXFILTER is missing or empty; truncate empties a table')
+  }
   return async (deletion) => {
     const scan = table.scan({
       prefix: toBytes(prefix),
@@ -96,7 +98,9 @@ const deleteAll: Command = {
   options: PREFIX_OPTIONS,
   async run(call) {
     const deleteRows = readRows(call, call.table())
-    const name = beforeOptions(call) ?? ''
+    const given = beforeOptions(call)
+    if (given === null && call.args.left === 0) throw mustBe('A column', 'a string', given)
+    const name = given ?? ''
     const columns = name === '' ? undefined : [call.column(name)]
     const upTo = readTimestamp(call)
     await deleteRows({ ...(columns && { columns }), ...(upTo !== undefined && { upTo }) })

@@ -1,8 +1,21 @@
+import { FILTER_NAMES } from '../../filter/language.js'
 import { toError, WindrowError } from '../../model/errors.js'
 import { namespaceOf } from '../../model/names.js'
 import { didYouMean } from '../suggest.js'
 import type { Call } from './call.js'
 import type { Command } from './command.js'
+
+/** The client's names for options, which lead some of its messages. */
+const OPTION_NAMES = new Map([
+  ['minVersions', 'MIN_VERSIONS'],
+  ['newVersionBehavior', 'NEW_VERSION_BEHAVIOR'],
+])
+
+function rewordMessage(message: string): string {
+  const filter = /^Filter Name (\w+) not supported/.exec(message)?.[1]
+  if (filter) return `${message}.${didYouMean(filter, FILTER_NAMES) || ' See show_filters.'}`
+  return message.replace(/^\w+/, (word) => OPTION_NAMES.get(word) ?? word)
+}
 
 function namesOf(things: readonly { name: string }[]): string[] {
   return things.map(({ name }) => name)
@@ -24,6 +37,7 @@ async function reword(code: unknown, command: Command, call: Call): Promise<stri
   if (code === 'TABLE_DISABLED') return `Table ${table} is disabled!`
   if (code === 'TABLE_ENABLED') return `Table ${table} should be disabled!`
   if (code === 'TABLE_NOT_FOUND') {
+    if (table === 'hbase:meta') return 'Windrow has no hbase:meta; list_regions shows the regions'
     const message = command.noSuchTable?.(table) ?? `Unknown table ${table}!`
     return message + didYouMean(table, await db.listTables())
   }
@@ -41,5 +55,5 @@ async function reword(code: unknown, command: Command, call: Call): Promise<stri
 export async function explain(error: unknown, command: Command, call: Call): Promise<string> {
   const { message } = toError(error)
   if (!(error instanceof WindrowError)) return message
-  return (await reword(error.code, command, call).catch(() => undefined)) ?? message
+  return (await reword(error.code, command, call).catch(() => undefined)) ?? rewordMessage(message)
 }

@@ -1,5 +1,5 @@
 import { userInfo } from 'node:os'
-import { oneOf } from '../options.js'
+import { oneOf, refused } from '../options.js'
 import type { Command } from './command.js'
 import { allRegions, regionName } from './region-names.js'
 
@@ -18,7 +18,9 @@ const status: Command = {
   examples: ['status', "status 'detailed'"],
   hasNoFooter: true,
   async run({ args, db, out, dialect }) {
-    const detail = oneOf('SUMMARY', 'SIMPLE', 'DETAILED')('DETAIL', args.optional() ?? 'summary')
+    const given = args.optional() ?? 'summary'
+    if (given === 'replication') throw refused("status 'replication'", 'Windrow does not replicate')
+    const detail = oneOf('SUMMARY', 'SIMPLE', 'DETAILED')('DETAIL', given)
     const store = await db.status()
     const { servers } = store
     const regionCount = servers.reduce((sum, server) => sum + server.regionCount, 0)

@@ -9,6 +9,7 @@ import {
   asList,
   asText,
   integerFrom,
+  longFrom,
   oneOf,
   type Options,
   refused,
@@ -66,11 +67,12 @@ function splitFormatter(column: ByteString): [column: ByteString, formatter?: Fo
 
 function asTimeRange(what: string, value: Value): [bigint, bigint] {
   if (!Array.isArray(value) || value.length !== 2) throw mustBe(what, '[start, end]', value)
-  return [asInteger(what, value[0]!), asInteger(what, value[1]!)]
+  const start = longFrom(0n)(`The start of ${what}`, value[0]!)
+  return [start, longFrom(start)(`The end of ${what}`, value[1]!)]
 }
 
 function asFilter(what: string, value: Value): Uint8Array {
-  return toBytes(value instanceof JavaFilter ? value.text : asBytes(what, value))
+  return toBytes(value instanceof JavaFilter ? value.toString() : asBytes(what, value))
 }
 
 /** Zero and below are HBase's ways to say "no limit". */
@@ -99,7 +101,7 @@ export function readGet(call: Call, options: Options, named: Value[] = []): Read
     selection: {
       columns: columns.length > 0 ? columns : undefined,
       versions: options.get('VERSIONS', integerFrom(1, UNLIMITED)),
-      timestamp: options.get('TIMESTAMP', asInteger),
+      timestamp: options.get('TIMESTAMP', longFrom(0n)),
       timeRange: options.get('TIMERANGE', asTimeRange),
       filter: options.get('FILTER', asFilter),
     },

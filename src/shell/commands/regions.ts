@@ -4,7 +4,9 @@ import { MIB } from '../../model/limits.js'
 import { asBytes, asList, asText, oneOf, Options } from '../options.js'
 import { unescapeBinary } from '../output/escape.js'
 import { jsonBytes } from '../output/printer.js'
+import { mustBe } from '../ruby/arguments.js'
 import { fromBytes, fromText, toBytes } from '../ruby/byte-string.js'
+import { isNumeric, RubyHash, type Value } from '../ruby/values.js'
 import type { Command } from './command.js'
 import { regionName } from './region-names.js'
 
@@ -20,7 +22,12 @@ const WIDTHS = {
 }
 type ColumnName = keyof typeof WIDTHS
 const COLUMN_NAMES = Object.keys(WIDTHS) as ColumnName[]
-const LIST_OPTIONS = ['SERVER_NAME']
+const LIST_OPTIONS = ['SERVER_NAME', 'LOCALITY_THRESHOLD']
+
+function asFraction(what: string, value: Value): number {
+  if (isNumeric(value) && value >= 0 && value <= 1) return Number(value)
+  throw mustBe(what, 'from 0 to 1.0', value)
+}
 
 function regionData(region: RegionInfo): object {
   const [startRow, endRow] = [region.startRow, region.endRow].map((row) =>
@@ -41,14 +48,15 @@ const listRegions: Command = {
     const { args, out, dialect } = call
     const table = call.table()
     const given = args.optional()
-    const server =
-      typeof given === 'string'
-        ? given
-        : new Options('list_regions', given, LIST_OPTIONS).get('SERVER_NAME', asText)
+    const hash = typeof given === 'string' ? new RubyHash([['SERVER_NAME', given]]) : given
+    const options = new Options('list_regions', hash, LIST_OPTIONS)
+    const server = options.get('SERVER_NAME', asText) ?? ''
+    // The threshold is the highest locality to show, and every region's is 1.
+    const showsAny = (options.get('LOCALITY_THRESHOLD', asFraction) ?? 1) === 1
     const headings = asList('HEADINGS', args.optional() ?? COLUMN_NAMES).map((heading) =>
       oneOf(...COLUMN_NAMES)('A heading', heading),
     )
-    const regions = (await table.regions()).filter((r) => r.server.startsWith(server ?? ''))
+    const regions = (await table.regions()).filter((r) => showsAny && r.server.startsWith(server))
     const rows = regions.map((region) => ({
       SERVER_NAME: region.server,
       REGION_NAME: regionName(table.name, region, dialect),

@@ -65,6 +65,23 @@ function stateTest(state: 'enabled' | 'disabled'): Command {
   }
 }
 
+function listByState(state: 'enabled' | 'disabled'): Command {
+  return {
+    name: `list_${state}_tables`,
+    usage: '',
+    summary: `Lists and returns the tables that are ${state}.`,
+    examples: [`list_${state}_tables`],
+    async run(call) {
+      const names: string[] = []
+      for (const name of await call.db.listTables()) {
+        if ((await call.db.describeTable(name)).enabled === (state === 'enabled')) names.push(name)
+      }
+      call.list('TABLE', names)
+      return names.map(fromText)
+    },
+  }
+}
+
 function action(
   name: string,
   summary: string,
@@ -105,6 +122,8 @@ const showFilters: Command = {
 
 export const TABLE_COMMANDS = [
   list,
+  listByState('enabled'),
+  listByState('disabled'),
   exists,
   stateTest('enabled'),
   stateTest('disabled'),

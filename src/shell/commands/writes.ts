@@ -1,7 +1,5 @@
-import { MAX_TIMESTAMP } from '../../model/limits.js'
-import { asBytes, asHash, asInteger, integerFrom } from '../options.js'
+import { asBytes, asHash, integerFrom, LONG_MAX, longFrom } from '../options.js'
 import { jsonBytes } from '../output/printer.js'
-import { mustBe } from '../ruby/arguments.js'
 import { fromBytes, toBytes } from '../ruby/byte-string.js'
 import { RubyHash, stringOf, type Value } from '../ruby/values.js'
 import type { Call } from './call.js'
@@ -9,20 +7,17 @@ import type { Command } from './command.js'
 
 const WRITE_OPTIONS = ['TTL', 'ATTRIBUTES']
 const asTtlMs = integerFrom(1)
-/** HBase's way to say "now". */
-const LATEST_TIMESTAMP = MAX_TIMESTAMP + 1n
+const asAmount = longFrom(-LONG_MAX - 1n)
 
 /** The next argument, unless the options come at once. */
 export function beforeOptions({ args }: Call): Value | undefined {
   return args.peek() instanceof RubyHash ? undefined : args.optional()
 }
 
+/** The largest long is HBase's way to say "now". */
 export function asTimestamp(value: Value): bigint | undefined {
-  const timestamp = asInteger('A timestamp', value)
-  if (timestamp < 0n || timestamp > LATEST_TIMESTAMP) {
-    throw mustBe('A timestamp', `from 0 to ${MAX_TIMESTAMP}`, value)
-  }
-  return timestamp === LATEST_TIMESTAMP ? undefined : timestamp
+  const timestamp = longFrom(0n)('A timestamp', value)
+  return timestamp === LONG_MAX ? undefined : timestamp
 }
 
 function readTtlMs(call: Call): number | undefined {
@@ -68,7 +63,7 @@ const incr: Command = {
   options: WRITE_OPTIONS,
   async run(call) {
     const [table, row, column] = [call.table(), call.row(), call.column()]
-    const amount = asInteger('The amount', beforeOptions(call) ?? 1n)
+    const amount = asAmount('The amount', beforeOptions(call) ?? 1n)
     const value = await table.increment(row, column, amount, { ttlMs: readTtlMs(call) })
     call.out.result(`COUNTER VALUE = ${value}`, String(value))
   },

@@ -18,6 +18,11 @@ export function safeText(text: string): string {
   return text.replace(UNPRINTABLE, (c) => (c === '\n' || c === '\t' ? c : escapeCharacter(c)))
 }
 
+/** For what is stored, which must not pass for another line of output. */
+export function safeLine(text: string): string {
+  return /[^ -~]/.test(text) ? text.replace(UNPRINTABLE, escapeCharacter) : text
+}
+
 /** As text if it is UTF-8. */
 export function readable(bytes: ByteString): string {
   return isText(bytes) ? toText(bytes) : bytes.replace(/[\x80-\xff]/g, hexEscape)
@@ -32,7 +37,7 @@ export function escapeBinary(bytes: ByteString): string {
 export function escapeUnlessText(bytes: ByteString): string {
   if (!NOT_PLAIN.test(bytes)) return bytes
   if (!isText(bytes)) return escapeBinary(bytes)
-  return toText(bytes).replaceAll('\\', '\\x5C').replace(UNPRINTABLE, escapeCharacter)
+  return safeLine(toText(bytes).replaceAll('\\', '\\x5C'))
 }
 
 /** Between double quotes, this reads back as the same bytes. */

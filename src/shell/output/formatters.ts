@@ -2,14 +2,14 @@ import { type ByteString, toBytes } from '../ruby/byte-string.js'
 import { ScriptError } from '../ruby/errors.js'
 import { inspect } from '../ruby/values.js'
 import { didYouMean } from '../suggest.js'
-import { escapeBinary, readable, safeText } from './escape.js'
+import { escapeBinary, readable } from './escape.js'
 
 /** A method of HBase's `Bytes` class. */
 export interface Formatter {
   readonly name: string
   /** The only length that it reads, if it has one. */
   readonly width?: number
-  read(bytes: ByteString): bigint | number | boolean | string
+  read(bytes: ByteString): bigint | number | boolean | ByteString
 }
 
 function fixed(
@@ -42,7 +42,7 @@ function bigDecimal(string: ByteString): string {
 }
 
 const ALL: readonly Formatter[] = [
-  { name: 'toString', read: readable },
+  { name: 'toString', read: (bytes) => bytes },
   { name: 'toStringBinary', read: escapeBinary },
   { name: 'toHex', read: (bytes) => toBytes(bytes).toString('hex') },
   { name: 'toBigDecimal', read: bigDecimal },
@@ -66,7 +66,8 @@ export function formatterNamed(name: string): Formatter {
   )
 }
 
+/** Control characters are left for the printer of text or of JSON to escape. */
 export function formatted(formatter: Formatter, bytes: ByteString): string {
   const value = formatter.read(bytes)
-  return typeof value === 'string' ? safeText(value) : inspect(value)
+  return typeof value === 'string' ? readable(value) : inspect(value)
 }

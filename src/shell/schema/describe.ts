@@ -2,6 +2,7 @@ import type { FamilyDescriptor, TableDescriptor } from '../../model/descriptors.
 import { UNLIMITED } from '../../model/limits.js'
 import { compareNames } from '../../model/names.js'
 import type { Dialect } from '../dialect.js'
+import { safeLine } from '../output/escape.js'
 import { CONFIGURATION_PREFIX } from './family-options.js'
 import { showSize, showTtl } from './quantities.js'
 import { INERT_TABLE_SETTINGS } from './table-settings.js'
@@ -82,5 +83,5 @@ export function showDescription(description: Description, showKey = (key: string
     const shown = typeof value === 'string' ? quoted(value) : showDescription(value, quoted)
     return `${showKey(key)} => ${shown}`
   })
-  return `{${pairs.join(', ')}}`
+  return safeLine(`{${pairs.join(', ')}}`)
 }
