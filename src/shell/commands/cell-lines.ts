@@ -35,14 +35,18 @@ export class CellLines {
     const formatter = (byColumn.size > 0 && byColumn.get(`${family}:${qualifier}`)) || forAll
     const value = fromBytes(cell.value)
     if (this.out.isJson) {
+      const shown = cell.type
+        ? undefined
+        : formatter
+          ? formatted(formatter, value)
+          : jsonBytes(value)
       this.out.data({
         row: jsonBytes(row),
         family: cell.family,
         qualifier: jsonBytes(qualifier),
         timestamp: String(cell.timestamp),
-        ...(cell.type
-          ? { type: cell.type }
-          : { value: formatter ? formatted(formatter, value) : jsonBytes(value) }),
+        type: cell.type,
+        value: shown,
       })
       return startsRow
     }
