@@ -22,8 +22,9 @@ async function openScript(path: string): Promise<LineSource> {
   const file = await openFile(path).catch((error: unknown) => {
     throw hasCode(error, 'ENOENT') ? new Error(`There is no script file ${path}`) : error
   })
-  if ((await file.stat()).isDirectory()) throw new Error(`${path} is a folder, not a script file`)
-  return new StreamLines(file.createReadStream())
+  const stat = await file.stat()
+  if (stat.isDirectory()) throw new Error(`${path} is a folder, not a script file`)
+  return new StreamLines(file.createReadStream(), stat.isFile())
 }
 
 async function openTerminal(db: Database, onInterrupt: () => void): Promise<Terminal> {

@@ -135,7 +135,6 @@ export class Shell implements Session {
           continue
         }
         await this.unlessStopped(this.report(error))
-        // Going on could run the inside of a block as if it stood alone.
         const isLost = error instanceof UnreadableStatement
         if (stopsAtFirstError || (isLost && !input.isTerminal)) break
         if (isLost) this.reader.discard()
@@ -147,11 +146,10 @@ export class Shell implements Session {
   /** False at the end of the input. */
   private async runStatement(): Promise<boolean> {
     if (this.options.input.isTerminal) await this.out.flush()
-    const parsed = await this.reader.next()
-    if (!parsed) return false
-    if (parsed.error) throw parsed.error
+    const program = await this.reader.next()
+    if (!program) return false
     await this.interpreter.pause()
-    const value = await this.interpreter.run(parsed.program)
+    const value = await this.interpreter.run(program)
     if (value !== null && !this.out.isJson) this.out.line(`=> ${readable(inspect(value))}`)
     await this.out.keepUp()
     return true

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
+import type { ProgramNode } from '@ruby/prism'
 import type { ByteString } from '../ruby/byte-string.js'
 import { ScriptError } from '../ruby/errors.js'
 import { MAX_STATEMENT_BYTES } from '../ruby/limits.js'
@@ -10,9 +11,10 @@ import { UTF8_BOM } from './stream-lines.js'
 const SHORT_STATEMENT_LINES = 16
 const LOOK_AHEAD_FACTOR = 4
 const LOOK_AHEAD_IDLE_MS = 50
+const LEADING_DOT = /^\s*&?\.[a-z_]/i
 const ANSWER = /^\s*(?:(y|yes)|n|no)\s*$/i
 
-/** The parser gave up, so where the statement ends is unknown. */
+/** Where the statement ends is unknown, so going on could run the inside of a block on its own. */
 export class UnreadableStatement extends ScriptError {}
 
 /** Cuts lines into statements, each as soon as its last line is there. */
@@ -35,16 +37,22 @@ export class StatementReader {
   }
 
   /** Undefined at the end of the input. */
-  async next(): Promise<Parsed | undefined> {
+  async next(): Promise<ProgramNode | undefined> {
     if (this.available === 0 && !(await this.readMore('statement'))) return undefined
     let count = 1
     try {
+      let parsed: Parsed
       for (;;) {
-        const parsed = this.parse(count)
-        if (!parsed.isOpen) return parsed
-        if (this.available === count && !(await this.readMore('continuation'))) return parsed
+        parsed = this.parse(count)
+        if (!parsed.isOpen) {
+          if (this.available === count && this.source.isFile) await this.readMore('continuation')
+          if (!LEADING_DOT.test(this.lines[this.head + count] ?? '')) break
+        }
+        if (this.available === count && !(await this.readMore('continuation'))) break
         count = count < SHORT_STATEMENT_LINES ? count + 1 : await this.leap(count)
       }
+      if (parsed.error) throw count > 1 ? this.unreadable(parsed.error) : parsed.error
+      return parsed.program
     } finally {
       this.consume(count)
     }
@@ -93,8 +101,14 @@ export class StatementReader {
       return this.parser.parse(`${text.replace(UTF8_BOM, '')}\n`, lineNumber, this.variables)
     } catch (error) {
       if (!(error instanceof ScriptError)) throw error
-      throw new UnreadableStatement(error.message, { line: lineNumber, column: 1 })
+      throw this.unreadable(error)
     }
+  }
+
+  private unreadable({ message, position }: ScriptError): UnreadableStatement {
+    const line = this.lineNumber
+    const outcome = this.source.isTerminal ? '' : `. Nothing from line ${line} on was run`
+    return new UnreadableStatement(message + outcome, position ?? { line, column: 1 })
   }
 
   /**

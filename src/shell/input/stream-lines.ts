@@ -27,7 +27,10 @@ export class StreamLines implements LineSource {
   private readonly chunks: AsyncGenerator<ByteString>
   private partial = ''
 
-  constructor(stream: AsyncIterable<Uint8Array>) {
+  constructor(
+    stream: AsyncIterable<Uint8Array>,
+    readonly isFile = false,
+  ) {
     this.chunks = decode(stream)
   }
 

@@ -34,6 +34,12 @@ function declared(scope: Scope, locals: readonly string[]): Scope {
   return scope
 }
 
+/** Such a block takes an array apart. */
+function takesSeveral({ requireds, optionals, rest }: Prism.ParametersNode): boolean {
+  const named = requireds.length + optionals.length
+  return named > 1 || (named === 1 && rest !== null)
+}
+
 async function blockOf(node: Prism.Node, outer: Scope, machine: Machine): Promise<Block> {
   if (!isNode(node, 'BlockNode')) {
     const symbol = await machine.evaluate((node as Prism.BlockArgumentNode).expression, outer)
@@ -51,7 +57,7 @@ async function blockOf(node: Prism.Node, outer: Scope, machine: Machine): Promis
     const scope = declared(new Scope(outer), node.locals)
     if (parameters) {
       const [first] = values
-      const spreads = parameters.requireds.length > 1 && values.length === 1 && Array.isArray(first)
+      const spreads = takesSeveral(parameters) && values.length === 1 && Array.isArray(first)
       await bind(parameters, spreads ? first : values, scope, machine)
     }
     return turn(node.body, scope, machine)
@@ -72,7 +78,11 @@ function define({ name, parameters, locals, body }: Prism.DefNode, machine: Mach
       await machine.pause()
       const scope = declared(new Scope(undefined, args.block), locals)
       if (parameters) await bind(parameters, values, scope, machine)
-      return await until('return', () => machine.evaluate(body, scope))
+      return await until(
+        'return',
+        (from) => from.outermost === scope,
+        () => machine.evaluate(body, scope),
+      )
     } finally {
       machine.callDepth--
     }
@@ -95,7 +105,7 @@ export const CALLS: Rules = {
     const args = new Arguments(node.name, values, block)
     const call = async (): Promise<Value> => (method ? method(null, args) : send(receiver, args))
     try {
-      const result = await (block ? until('break', call) : call())
+      const result = await (block ? until('break', (from) => from.parent === scope, call) : call())
       args.end()
       return result
     } catch (error) {

@@ -7,6 +7,7 @@ import { findPattern } from './regexp.js'
 import { eachOrEnumerator, integers, itemsOf } from './sequences.js'
 import { sliceOf } from './slices.js'
 import {
+  areOrdered,
   type Block,
   compare,
   equal,
@@ -14,7 +15,7 @@ import {
   isTruthy,
   methods,
   RubyHash,
-  type RubyRange,
+  RubyRange,
   RubyRegexp,
   stringOf,
   type Value,
@@ -58,9 +59,12 @@ function testOf(args: Arguments): Block {
   return args.block ?? (async (item) => item ?? null)
 }
 
-function* indexed(self: Value): Generator<Value> {
-  let index = 0n
+function* indexed(self: Value, index = 0n): Generator<Value> {
   for (const item of itemsOf(self)) yield [item, index++]
+}
+
+function* spread(items: Value[]): Generator<Value> {
+  for (const item of items) yield* Array.isArray(item) ? item : [item]
 }
 
 function* take(self: Value, count: number): Generator<Value> {
@@ -90,6 +94,10 @@ function withoutBlock(self: Value, args: Arguments): Value[] {
 export const SEQUENCE_METHODS = methods<Value>({
   'each each_pair': (self, args) => eachOrEnumerator(self, args.block, () => itemsOf(self)),
   each_with_index: (self, args) => eachOrEnumerator(self, args.block, () => indexed(self)),
+  with_index: (self, args) => {
+    const first = args.left > 0 ? args.integer() : 0n
+    return eachOrEnumerator(self, args.block, () => indexed(self, first))
+  },
   reverse_each: (self, args) => eachOrEnumerator(self, args.block, () => listOf(self).reverse()),
   each_slice: (self, args) => {
     const size = Math.min(args.count(), MAX_ITEMS)
@@ -97,7 +105,7 @@ export const SEQUENCE_METHODS = methods<Value>({
     return eachOrEnumerator(self, args.block, () => slices(self, size))
   },
   'map collect': (self, args) => map(self, args.needBlock()),
-  flat_map: async (self, args) => flatten(await map(self, args.needBlock())),
+  flat_map: async (self, args) => collect(spread(await map(self, args.needBlock()))),
   'select filter reject': async (self, args) => {
     const block = args.needBlock()
     const wanted = args.name !== 'reject'
@@ -106,11 +114,7 @@ export const SEQUENCE_METHODS = methods<Value>({
   },
   grep: async (self, args) => {
     const pattern = args.any()
-    const found = await select(self, async (item) =>
-      pattern instanceof RubyRegexp
-        ? findPattern(pattern.source, stringOf(item))
-        : equal(pattern, item),
-    )
+    const found = await select(self, (item) => matchesCase(pattern, item))
     return args.block ? map(found, args.block) : found
   },
   'find detect': async (self, args) => (await find(self, args.needBlock())) ?? null,
@@ -147,6 +151,11 @@ export const SEQUENCE_METHODS = methods<Value>({
   },
   drop: (self, args) => listOf(self).slice(args.count()),
   sort: (self, args) => withoutBlock(self, args).sort(compare),
+  sort_by: async (self, args) => {
+    const items = listOf(self)
+    const keyed = (await map(items, args.needBlock())).map((key, i) => ({ key, item: items[i]! }))
+    return keyed.sort((a, b) => compare(a.key, b.key)).map(({ item }) => item)
+  },
   min: (self, args) => withoutBlock(self, args).sort(compare)[0] ?? null,
   max: (self, args) => withoutBlock(self, args).sort(compare).at(-1) ?? null,
   uniq: (self, args) => [
@@ -194,13 +203,22 @@ export const ARRAY_METHODS = methods<Value[]>({
   pack: (self, args) => pack(self, args.string()),
 })
 
-export function covers({ first, last, excludesLast }: RubyRange, value: Value): boolean {
+/** Ruby's `===`. */
+export async function matchesCase(pattern: Value, value: Value): Promise<boolean> {
+  if (pattern instanceof RubyRange) return covers(pattern, value)
+  if (!(pattern instanceof RubyRegexp)) return equal(pattern, value)
+  return typeof value === 'string' && (await findPattern(pattern.source, value)) !== null
+}
+
+function covers({ first, last, excludesLast }: RubyRange, value: Value): boolean {
+  if (!areOrdered(first ?? last, value)) return false
   if (first !== null && compare(first, value) > 0) return false
   return last === null || compare(value, last) < (excludesLast ? 0 : 1)
 }
 
 export const RANGE_METHODS = methods<RubyRange>({
   'include? cover?': (self, args) => covers(self, args.any()),
+  last: (self, args) => (args.left > 0 ? SEQUENCE_METHODS.get('last')!(self, args) : self.last),
   step: (self, args) => {
     const step = BigInt(args.count())
     const ends = new Arguments('step', [self.first, self.last])
@@ -238,5 +256,5 @@ export const HASH_METHODS = methods<RubyHash>({
   values: (self) => self.entries().map(([, value]) => value),
   'size length': (self) => BigInt(self.size),
   'dup clone': (self) => new RubyHash(self.entries(), self.fallback),
-  merge: (self, args) => new RubyHash([...self.entries(), ...args.hash().entries()]),
+  merge: (self, args) => new RubyHash([...self.entries(), ...args.hash().entries()], self.fallback),
 })

@@ -2,24 +2,14 @@ import type * as Prism from '@ruby/prism'
 import { toError } from '../../model/errors.js'
 import { assign } from './assignments.js'
 import { fromText } from './byte-string.js'
-import { covers } from './collections.js'
+import { matchesCase } from './collections.js'
 import { Jump, unsupported } from './errors.js'
 import type { Machine, Rule, Rules } from './evaluator.js'
 import { evaluateList } from './expressions.js'
 import { sourceOf } from './parser.js'
-import { findPattern } from './regexp.js'
 import type { Scope } from './scope.js'
 import { itemsOf } from './sequences.js'
-import {
-  equal,
-  hostObject,
-  isTruthy,
-  type Result,
-  RubyRange,
-  RubyRegexp,
-  stringOf,
-  type Value,
-} from './values.js'
+import { hostObject, isTruthy, type Result, type Value } from './values.js'
 
 type Keyword = 'break' | 'next' | 'return'
 
@@ -27,17 +17,24 @@ class Leave extends Jump {
   constructor(
     readonly keyword: Keyword,
     readonly value: Value,
+    /** Where the keyword is written, which decides what it leaves. */
+    readonly scope: Scope,
   ) {
     super(`${keyword} has nothing to leave here`)
   }
 }
 
-/** Runs `body`, and lets the keyword end it with a value. */
-export async function until(keyword: Keyword, body: () => Result): Promise<Value> {
+/** Runs `body`, and lets the keyword end it with a value if written in a scope that `isOwn`. */
+export async function until(
+  keyword: Keyword,
+  isOwn: (scope: Scope) => boolean,
+  body: () => Result,
+): Promise<Value> {
   try {
     return await body()
   } catch (error) {
-    if (error instanceof Leave && error.keyword === keyword) return error.value
+    if (error instanceof Leave && error.keyword === keyword && isOwn(error.scope))
+      return error.value
     throw error
   }
 }
@@ -45,7 +42,7 @@ export async function until(keyword: Keyword, body: () => Result): Promise<Value
 function leave(keyword: Keyword): Rule<{ arguments_: Prism.ArgumentsNode | null }> {
   return async (node, scope, machine) => {
     const values = await evaluateList(node.arguments_?.arguments_ ?? [], scope, machine)
-    throw new Leave(keyword, values.length > 1 ? values : (values[0] ?? null))
+    throw new Leave(keyword, values.length > 1 ? values : (values[0] ?? null), scope)
   }
 }
 
@@ -56,24 +53,26 @@ export async function turn(
   machine: Machine,
 ): Promise<Value> {
   await machine.pause()
-  return until('next', () => machine.evaluate(body, scope))
+  return until(
+    'next',
+    (from) => from === scope,
+    () => machine.evaluate(body, scope),
+  )
 }
 
 function loopWhile(wanted: boolean): Rule<Prism.WhileNode | Prism.UntilNode> {
   return (node, scope, machine) =>
-    until('break', async () => {
-      if (node.isBeginModifier()) await turn(node.statements, scope, machine)
-      while (isTruthy(await machine.evaluate(node.predicate, scope)) === wanted) {
-        await turn(node.statements, scope, machine)
-      }
-      return null
-    })
-}
-
-async function matchesCase(pattern: Value, value: Value): Promise<boolean> {
-  if (pattern instanceof RubyRange) return covers(pattern, value)
-  if (!(pattern instanceof RubyRegexp)) return equal(pattern, value)
-  return (await findPattern(pattern.source, stringOf(value))) !== null
+    until(
+      'break',
+      (from) => from === scope,
+      async () => {
+        if (node.isBeginModifier()) await turn(node.statements, scope, machine)
+        while (isTruthy(await machine.evaluate(node.predicate, scope)) === wanted) {
+          await turn(node.statements, scope, machine)
+        }
+        return null
+      },
+    )
 }
 
 const rescuing: Rule<Prism.BeginNode> = async (node, scope, machine) => {
@@ -134,14 +133,18 @@ export const CONTROL: Rules = {
   WhileNode: loopWhile(true),
   UntilNode: loopWhile(false),
   ForNode: (node, scope, machine) =>
-    until('break', async () => {
-      const collection = await machine.evaluate(node.collection, scope)
-      for (const item of itemsOf(collection)) {
-        assign(node.index, item, scope, machine)
-        await turn(node.statements, scope, machine)
-      }
-      return collection
-    }),
+    until(
+      'break',
+      (from) => from === scope,
+      async () => {
+        const collection = await machine.evaluate(node.collection, scope)
+        for (const item of itemsOf(collection)) {
+          assign(node.index, item, scope, machine)
+          await turn(node.statements, scope, machine)
+        }
+        return collection
+      },
+    ),
   BreakNode: leave('break'),
   NextNode: leave('next'),
   ReturnNode: leave('return'),

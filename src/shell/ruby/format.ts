@@ -12,9 +12,10 @@ const RADIXES = new Map(Object.entries({ d: 10, i: 10, u: 10, x: 16, X: 16, o: 8
 const PREFIXES = new Map(Object.entries({ x: '0x', X: '0X', o: '0', b: '0b' }))
 const MAX_FRACTION_DIGITS = 100
 
+/** Ruby would read '010' as octal, so that is refused. */
 function nextNumber(args: Arguments): bigint | number {
   const next = args.peek()
-  if (typeof next !== 'string' || !/^-?\d{1,100}(\.\d+)?$/.test(next)) return args.numeric()
+  if (typeof next !== 'string' || !/^-?(0|[1-9]\d{0,99})(\.\d+)?$/.test(next)) return args.numeric()
   args.any()
   return next.includes('.') ? Number(next) : BigInt(next)
 }
@@ -28,7 +29,9 @@ function digitsOf(size: bigint | number, kind: string, precision: number | undef
   const places = precision ?? 6
   if (places > MAX_FRACTION_DIGITS) throw unsupported(`A precision of ${places} digits`)
   const value = Number(size)
+  if (!Number.isFinite(value)) throw unsupported(`Formatting ${value}`)
   if (kind === 'e') return value.toExponential(places).replace(/e([+-])(\d)$/, 'e$10$2')
+  if (Number.isInteger(value)) return `${toInteger(size)}${(0).toFixed(places).slice(1)}`
   // toFixed rounds an exact half up, and Ruby rounds it to even.
   const scaled = value * 10 ** places
   const isHalf = Number.isInteger(value * 2 ** (places + 1)) && scaled % 2 === 0.5
@@ -55,12 +58,13 @@ function formatPiece(match: RegExpMatchArray, args: Arguments): ByteString {
     return pad(typeof args.peek() === 'string' ? args.string() : byteOf(args.count()))
   }
   if (!RADIXES.has(kind) && kind !== 'f' && kind !== 'e') throw unsupported(`The format ${whole}`)
-  const value = nextNumber(args)
+  const value = RADIXES.has(kind) ? toInteger(nextNumber(args)) : nextNumber(args)
   if (value < 0 && PREFIXES.has(kind)) throw unsupported(`${whole} of a negative number`)
-  const sign = value < 0 ? '-' : (/[+ ]/.exec(flags)?.[0] ?? '')
-  const lead = sign + (flags.includes('#') ? (PREFIXES.get(kind) ?? '') : '')
+  const sign = value < 0 || Object.is(value, -0) ? '-' : (/[+ ]/.exec(flags)?.[0] ?? '')
+  const lead = sign + (flags.includes('#') && value !== 0n ? (PREFIXES.get(kind) ?? '') : '')
   const digits = digitsOf(value < 0 ? -value : value, kind, precision)
-  const hasZeros = flags.includes('0') && !flags.includes('-')
+  const hasZeros =
+    flags.includes('0') && !flags.includes('-') && !(RADIXES.has(kind) && precisionText)
   return pad(lead + (hasZeros ? digits.padStart(width - lead.length, '0') : digits))
 }
 

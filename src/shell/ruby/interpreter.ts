@@ -16,6 +16,7 @@ import type { Method, Result, Value } from './values.js'
 
 const RULES = new Map(Object.entries({ ...EXPRESSIONS, ...ASSIGNMENTS, ...CONTROL, ...CALLS }))
 const SLICE_MS = 20
+const MAX_NESTING = 1000
 
 /** Runs Prism's trees by walking them. Nothing is ever evaluated as JavaScript. */
 export class Interpreter implements Machine {
@@ -23,28 +24,28 @@ export class Interpreter implements Machine {
   readonly globals = new Map<string, Value>()
   readonly definitions = new Map<string, Method<null>>()
   callDepth = 0
+  /** Of `evaluate` on JavaScript's stack, which a long chain such as `1 + 1 + ...` could overflow. */
+  private nesting = 0
   private sliceStart = performance.now()
 
   constructor(readonly world: World) {}
 
   async run(program: Node): Promise<Value> {
-    try {
-      return await this.evaluate(program, this.top)
-    } catch (error) {
-      const isOverflow = error instanceof RangeError && error.message.includes('call stack')
-      throw isOverflow ? located(tooDeep(), program) : error
-    }
+    return this.evaluate(program, this.top)
   }
 
   readonly evaluate: Evaluator = (node, scope) => {
     if (!node) return null
     let result: Result
     try {
+      if (++this.nesting > MAX_NESTING) throw tooDeep()
       const rule = RULES.get(node.constructor.name) as Rule<Node> | undefined
       if (!rule) throw unsupported(describeNode(node))
       result = rule(node, scope, this)
     } catch (error) {
       throw located(error, node)
+    } finally {
+      this.nesting--
     }
     if (!(result instanceof Promise)) return result
     return result.catch((error: unknown) => {

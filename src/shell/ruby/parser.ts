@@ -67,7 +67,15 @@ function isUnfinished({ errors, continuable }: ParseResult): boolean {
 function syntaxError({ errors }: ParseResult): ScriptError | undefined {
   const first = errors.find(({ message }) => !message.includes('assuming it is')) ?? errors[0]
   if (!first) return undefined
-  return new ScriptError(`Syntax error: ${toText(first.message)}`, positionOf(first.location))
+  const message = first.message.startsWith('UTF-8 mixed')
+    ? 'A string cannot hold both \\u escapes and bytes beyond ASCII in this shell; split it with +'
+    : `Syntax error: ${toText(first.message)}`
+  return new ScriptError(message, positionOf(first.location))
+}
+
+/** Prism's JavaScript takes a name's `length` for its size in UTF-8. */
+function asLocal(name: ByteString): string {
+  return { length: name.length, toString: () => toText(name) } as string
 }
 
 export class Parser {
@@ -83,7 +91,7 @@ export class Parser {
   /** Which names are variables decides how Ruby reads `a -1` or `a [0]`. */
   parse(source: ByteString, line: number, variables: ReadonlyMap<string, unknown>): Parsed {
     const words = variables.size === 0 ? [] : new Set(source.match(IDENTIFIER))
-    const locals = [...words].filter((word) => variables.has(word)).map(toText)
+    const locals = [...words].filter((word) => variables.has(word)).map(asLocal)
     const result = this.run(source, line, locals)
     const stray = findStrayCharacter(source, line, result)
     const isOpen = result.errors.length > 0 ? isUnfinished(result) : endsInBackslash(source, result)

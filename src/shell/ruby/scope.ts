@@ -5,10 +5,15 @@ export class Scope {
   readonly variables = new Map<string, Value>()
 
   constructor(
-    private readonly parent?: Scope,
+    readonly parent?: Scope,
     /** What `yield` calls. */
     readonly block: Block | undefined = parent?.block,
   ) {}
+
+  /** The scope of the method, or the top level, that this one is written in. */
+  get outermost(): Scope {
+    return this.parent?.outermost ?? this
+  }
 
   get(name: string): Value {
     return this.holder(name)?.variables.get(name) ?? null

@@ -23,7 +23,7 @@ import {
 } from './values.js'
 
 const OBJECT_METHODS = methods<Value>({
-  '== eql?': (self, args) => equal(self, args.any()),
+  '==': (self, args) => equal(self, args.any()),
   '!=': (self, args) => !equal(self, args.any()),
   '!': (self) => !isTruthy(self),
   '<': (self, args) => compare(self, args.any()) < 0,

@@ -14,17 +14,23 @@ const WRAPS = new Map(Object.entries({ z: 'aa', Z: 'AA', 9: '10' }))
 
 /** Ruby's `String#succ`: counts up in the last run of letters and digits. */
 export function successor(string: ByteString): ByteString {
-  const isCounted = (i: number): boolean => /[a-zA-Z0-9]/.test(string[i] ?? '')
-  let at = string.length - 1
-  while (at >= 0 && !isCounted(at)) at--
+  const countedBefore = (end: number): number => {
+    while (--end >= 0 && !/[a-zA-Z0-9]/.test(string[end]!));
+    return end
+  }
+  const isDigit = (at: number): boolean => string[at]! <= '9'
+  let at = countedBefore(string.length)
   if (at < 0) throw unsupported(`Counting up from ${shown(string)}`)
   let tail = string.slice(at + 1)
-  for (; ; at--) {
+  for (;;) {
     const wrap = WRAPS.get(string[at]!)
     const head = string.slice(0, at)
     if (!wrap) return head + String.fromCharCode(string.charCodeAt(at) + 1) + tail
-    if (!isCounted(at - 1)) return head + wrap + tail
-    tail = wrap[1]! + tail
+    // A carry crosses punctuation only from digit to digit, or from letter to letter.
+    const next = countedBefore(at)
+    if (next < 0 || (next < at - 1 && isDigit(next) !== isDigit(at))) return head + wrap + tail
+    tail = string.slice(next + 1, at) + wrap[1]! + tail
+    at = next
   }
 }
 
@@ -34,7 +40,8 @@ function* strings(first: ByteString, last: ByteString, excludesLast: boolean): G
     for (let code = first.charCodeAt(0); code <= end; code++) yield String.fromCharCode(code)
     return
   }
-  if (first.length === last.length && first > last) return
+  const countsUp = first.length < last.length && /^\d+$/.test(first + last)
+  if (first > last && !countsUp) return
   for (let string = first; string.length <= last.length; string = successor(string)) {
     if (string !== last || !excludesLast) yield string
     if (string === last) return

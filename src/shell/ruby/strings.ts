@@ -21,10 +21,11 @@ const SPACE = ' \t\n\v\f\r'
 
 /** Reads as many digits as there are, like Ruby's `to_i`. */
 function leadingInteger(string: ByteString, radix: number): bigint {
-  const [, sign, digits] = /^([-+]?)(\w*)/.exec(strip(string))!
-  if (digits!.length * Math.log2(radix) > MAX_INTEGER_BITS) throw integerTooLarge()
+  const [, sign, word] = /^([-+]?)(\w*)/.exec(strip(string))!
+  const digits = word!.split(/^_|__/, 1)[0]!
+  if (digits.length * Math.log2(radix) > MAX_INTEGER_BITS) throw integerTooLarge()
   let value = 0n
-  for (const digit of (radix === 16 ? digits!.replace(/^0x/i, '') : digits!).replaceAll('_', '')) {
+  for (const digit of (radix === 16 ? digits.replace(/^0x/i, '') : digits).replaceAll('_', '')) {
     if (Number.isNaN(parseInt(digit, radix))) break
     value = value * BigInt(radix) + BigInt(parseInt(digit, radix))
   }
@@ -53,8 +54,19 @@ function padding(self: ByteString, args: Arguments): ByteString {
   return ''.padEnd(missing, filler)
 }
 
+function plainString(args: Arguments): ByteString {
+  if (args.peek() instanceof RubyRegexp) throw unsupported(`${args.name} with a regular expression`)
+  return args.string()
+}
+
 function split(self: ByteString, args: Arguments): ByteString[] {
-  const separator = args.left > 0 ? args.string() : ' '
+  const separator = args.left > 0 ? plainString(args) : ' '
+  if (args.left > 0) {
+    const most = Number(args.integer())
+    if (most === 0 || separator === '' || separator === ' ')
+      throw unsupported('This limit of split')
+    return self === '' ? [] : collect(piecesAround(self, separator, most < 0 ? Infinity : most - 1))
+  }
   if (separator === '') return collect(characters(self))
   const parts = collect(
     separator === ' '
@@ -95,10 +107,10 @@ export const STRING_METHODS = methods<ByteString>({
     const part = all.slice(slice.start, slice.end ?? slice.start + 1)
     return typeof part === 'string' ? part : part.join('')
   },
-  '=~ match?': async (self, args) => {
+  '=~ !~ match?': async (self, args) => {
     const pattern = args.peek() instanceof RubyRegexp ? (args.any() as RubyRegexp) : undefined
     const at = await findPattern(pattern?.source ?? args.string(), self)
-    return args.name === '=~' ? at : at !== null
+    return args.name === '=~' ? at : (at === null) === (args.name === '!~')
   },
   'length size': (self) => BigInt(characters(self).length),
   bytesize: (self) => BigInt(self.length),
@@ -117,10 +129,11 @@ export const STRING_METHODS = methods<ByteString>({
   'succ next': successor,
   split,
   'sub gsub': (self, args) => {
-    const part = args.string()
+    const [part, replacement] = [plainString(args), args.string()]
     if (part === '') throw unsupported('Replacing an empty string')
+    if (/\\[\d&`'+k\\]/.test(replacement)) throw unsupported('A back-reference in a replacement')
     const pieces = piecesAround(self, part, args.name === 'sub' ? 1 : Infinity)
-    return joinWithin(pieces, String, args.string())
+    return joinWithin(pieces, String, replacement)
   },
   chars: (self) => collect(characters(self)),
   bytes: (self) => collect(toBytes(self)).map(BigInt),
@@ -136,7 +149,12 @@ export const STRING_METHODS = methods<ByteString>({
   unpack1: (self, args) => unpack(self, args.string())[0] ?? null,
   to_i: (self, args) => leadingInteger(self, radixOf(args)),
   hex: (self) => leadingInteger(self, 16),
-  to_f: (self) => Number(/^[-+]?\d*\.?\d+(e[-+]?\d+)?/i.exec(strip(self).slice(0, 400))?.[0] ?? 0),
+  to_f: (self) => {
+    const start = strip(self)
+      .slice(0, 400)
+      .replace(/(?<=\d)_(?=\d)/g, '')
+    return Number(/^[-+]?\d*\.?\d+(e[-+]?\d+)?/i.exec(start)?.[0] ?? 0)
+  },
   to_sym: (self) => new RubySymbol(self),
   'b to_java_bytes getBytes': (self) => self,
   force_encoding: (self, args) => {

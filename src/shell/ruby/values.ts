@@ -210,16 +210,47 @@ export function stringOf(value: Value): ByteString {
   return value instanceof RubyObject ? value.toString() : inspect(value)
 }
 
-export function equal(a: Value, b: Value): boolean {
+/** Arrays that hold each other can be endless or exponentially large, which `inspect` refuses. */
+function checkFinite(value: Value): void {
+  if (typeof value === 'object') inspect(value)
+}
+
+function isSame(a: Value, b: Value | undefined): boolean {
+  if (a === b) return true
+  if (b === undefined) return false
   // oxlint-disable-next-line eqeqeq -- only == compares a bigint with a number by value
   if (isNumeric(a) && isNumeric(b)) return a == b
-  if (a === b) return true
-  return typeof a === 'object' && typeof b === 'object' && inspect(a) === inspect(b)
+  if (Array.isArray(a) && Array.isArray(b)) {
+    return a.length === b.length && a.every((item, i) => isSame(item, b[i]))
+  }
+  if (a instanceof RubyHash && b instanceof RubyHash) {
+    return a.size === b.size && a.entries().every(([key, value]) => isSame(value, b.get(key)))
+  }
+  return a instanceof RubyObject && b instanceof RubyObject && inspect(a) === inspect(b)
+}
+
+export function equal(a: Value, b: Value): boolean {
+  if (typeof b === 'object' && b !== null) checkFinite(a)
+  return isSame(a, b)
+}
+
+export function areOrdered(a: Value, b: Value): boolean {
+  return (isNumeric(a) && isNumeric(b)) || (typeof a === 'string' && typeof b === 'string')
+}
+
+function order(a: Value, b: Value): number {
+  if (areOrdered(a, b)) return a! < b! ? -1 : a! > b! ? 1 : 0
+  if (!Array.isArray(a) || !Array.isArray(b)) {
+    throw new ScriptError(`Comparison of ${className(a)} with ${className(b)} failed`)
+  }
+  for (let i = 0; i < a.length && i < b.length; i++) {
+    const sign = order(a[i]!, b[i]!)
+    if (sign !== 0) return sign
+  }
+  return Math.sign(a.length - b.length)
 }
 
 export function compare(a: Value, b: Value): number {
-  if ((isNumeric(a) && isNumeric(b)) || (typeof a === 'string' && typeof b === 'string')) {
-    return a < b ? -1 : a > b ? 1 : 0
-  }
-  throw new ScriptError(`Comparison of ${className(a)} with ${className(b)} failed`)
+  checkFinite(a)
+  return order(a, b)
 }
