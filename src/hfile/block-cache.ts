@@ -11,9 +11,6 @@ const MAX_GHOSTS = 2 ** 22
  * The main queue is a clock: a block that was used goes round once more.
  */
 export class BlockCache {
-  /** Counted by the shelves. */
-  hits = 0
-  misses = 0
   private readonly probation = new Queue()
   private readonly main = new Queue()
   /**
@@ -81,12 +78,7 @@ export class Shelf {
 
   get(offset: number): Block | undefined {
     const block = this.blocks.get(offset)
-    if (block) {
-      block.wasUsed = true
-      this.cache.hits++
-    } else {
-      this.cache.misses++
-    }
+    if (block) block.wasUsed = true
     return block
   }
 

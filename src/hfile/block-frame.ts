@@ -101,11 +101,13 @@ export class BlockOutput {
   }
 }
 
-/** Takes the next block, as stored, from bytes that were read at `offset` of the file. */
-export function takeBlock(input: ByteReader, offset: number): ByteReader {
-  const start = input.skip(HEADER_BYTES)
-  input.skip(input.slab.view.getUint32(start + 8))
-  return new ByteReader(input.slab, start, input.at, input.path, offset)
+/** Takes the next block, as stored, from a range of the file. */
+export function takeBlock(range: ByteReader): ByteReader {
+  const { slab, at, end, path, fileOffset } = range
+  const rest = new ByteReader(slab, at, end, path, fileOffset + at)
+  rest.skip(slab.view.getUint32(rest.skip(HEADER_BYTES) + 8))
+  range.at = rest.at
+  return new ByteReader(slab, at, rest.at, path, rest.fileOffset)
 }
 
 export function hasMagic({ slab, at }: ByteReader, magic: string): boolean {

@@ -19,7 +19,6 @@ function lazy<Library>(name: string): () => Library {
 const zlib = lazy<typeof import('node:zlib')>('node:zlib')
 const snappy = lazy<typeof import('snappy')>('snappy')
 const lz4 = lazy<typeof import('lz4-napi')>('lz4-napi')
-const zstd = lazy<typeof import('fzstd')>('fzstd')
 
 /** Throws a plain error on bad input, and never makes much more than `maxLength` bytes. */
 export type Decompress = (stored: Buffer, maxLength: number) => Uint8Array
@@ -90,33 +89,25 @@ function decompressGzip(stored: Buffer, maxLength: number): Uint8Array {
 
 const ZSTD_MAGIC = 0xfd2fb528
 
-/** The raw length, if the header of the frame states it (RFC 8878, section 3.1.1.1). */
-function zstdContentSize(frame: Buffer): number | undefined {
-  const descriptor = frame.readUInt8(4)
-  const isSingleSegment = (descriptor >> 5) & 1
-  const at = 6 - isSingleSegment + [0, 1, 2, 4][descriptor & 3]!
-  const width = [isSingleSegment, 2, 4, 6][descriptor >> 6]!
-  return width === 0 ? undefined : frame.readUIntLE(at, width) + (width === 2 ? 256 : 0)
-}
-
-function decompressZstdFrame(frame: Buffer, maxLength: number): Uint8Array {
-  // Given no buffer, the library would allocate whatever the frame asks for.
-  const length = zstdContentSize(frame) ?? maxLength
-  if (length > maxLength) throw new Error('a chunk is longer than its frame')
-  return zstd().decompress(frame, new Uint8Array(length))
-}
-
-/** HBase's codecs frame ZSTD as they do the others. Hadoop's own codec writes it bare. */
-function decompressZstd(stored: Buffer, maxLength: number): Uint8Array {
-  const isBare = stored.readUInt32LE() === ZSTD_MAGIC
-  return (isBare ? decompressZstdFrame : framed(decompressZstdFrame))(stored, maxLength)
+async function loadZstd(): Promise<Decompress> {
+  const decoder = new (await import('zstddec')).ZSTDDecoder()
+  await decoder.init()
+  const decompressBare: Decompress = (stored, maxLength) => {
+    // Given no room, the library would take whatever the input asks for. It fails by returning nothing.
+    const raw = decoder.decode(stored, maxLength + 1)
+    if (raw.length === 0 && maxLength > 0) throw new Error('it is not ZSTD, or needs a dictionary')
+    return raw
+  }
+  const decompressFramed = framed(decompressBare)
+  // HBase's codecs frame ZSTD as they do the others. Hadoop's own codec writes it bare.
+  return (stored, maxLength) =>
+    (stored.readUInt32LE() === ZSTD_MAGIC ? decompressBare : decompressFramed)(stored, maxLength)
 }
 
 const DECOMPRESSORS: Record<string, Decompress> = {
   gz: decompressGzip,
   snappy: framed(decompressSnappy),
   lz4: framed(decompressLz4),
-  zstd: decompressZstd,
 }
 
 export function codecId(compression: Compression): number {
@@ -128,8 +119,9 @@ export function codecName(id: number): string {
 }
 
 /** Undefined if the file is not compressed. */
-export function decompressorFor(id: number, path: string): Decompress | undefined {
+export async function decompressorFor(id: number, path: string): Promise<Decompress | undefined> {
   if (id === codecId('none')) return undefined
+  if (CODEC_NAMES[id] === 'zstd') return loadZstd()
   const decompress = DECOMPRESSORS[CODEC_NAMES[id] ?? '']
   if (!decompress) throw unsupported(path, `is compressed with codec ${codecName(id)}`)
   return decompress

@@ -14,6 +14,7 @@ export interface Contents {
   /** Undefined if the file has no cells. */
   readonly index: BlockIndex | undefined
   readonly lastRow: Cell
+  /** No cell of the file has a higher sequence id. */
   readonly maxSequenceId: number
 }
 

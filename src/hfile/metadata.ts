@@ -32,17 +32,17 @@ export async function readMetadata(file: ReadableFile, path: string): Promise<Me
   const trailer = parseTrailer(
     await readRange(file, path, trailerOffset, file.size - trailerOffset),
   )
-  const decompress = decompressorFor(trailer.codecId, path)
+  const decompress = await decompressorFor(trailer.codecId, path)
 
   const { rootOffset } = trailer
   const section = await readRange(file, path, rootOffset, trailerOffset - rootOffset)
-  const nextBlock = (): ByteReader => takeBlock(section, rootOffset + section.at)
-  const root = parseRoot(unframe(nextBlock(), Magic.rootIndex, decompress), trailer)
+  const next = (magic: Magic): ByteReader => unframe(takeBlock(section), magic, decompress)
+  const root = parseRoot(next(Magic.rootIndex), trailer)
   // The index of meta blocks, which only other programs write.
-  unframe(nextBlock(), Magic.rootIndex, decompress)
-  const info = new FileInfo(unframe(nextBlock(), Magic.fileInfo, decompress))
+  next(Magic.rootIndex)
+  const info = new FileInfo(next(Magic.fileInfo))
   const hasBloom = section.remaining > 0 && hasMagic(section, Magic.bloomMeta)
-  const bloom = hasBloom ? unframe(nextBlock(), Magic.bloomMeta, decompress) : undefined
+  const bloom = hasBloom ? next(Magic.bloomMeta) : undefined
 
   const layout = {
     encoding: printable(info.values.get(InfoKey.encoding) ?? NO_BYTES) || 'NONE',

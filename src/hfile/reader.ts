@@ -21,11 +21,6 @@ function copyRow(cell: Cell): Cell {
 /** Reads an HFile of version 3, ours or HBase's. */
 export class HFileReader {
   readonly sizeBytes: number
-  readonly cellCount: number
-  /** No cell of the file has a higher sequence id. */
-  readonly maxSequenceId: number
-  /** True if the file does not say. */
-  readonly hasFamilyMarkers: boolean
   private readonly contents: Contents
   private readonly bloom: BloomReader | undefined
   private readonly firstRow: Cell
@@ -43,12 +38,6 @@ export class HFileReader {
     { trailer, info, layout, decompress, root, bloom }: Metadata,
   ) {
     this.sizeBytes = file.size
-    this.cellCount = trailer.cellCount
-    this.maxSequenceId = Math.max(
-      info.integer(InfoKey.maxSequenceId) ?? 0,
-      info.integer(InfoKey.maxCellSequenceId) ?? 0,
-    )
-    this.hasFamilyMarkers = info.integer(InfoKey.familyMarkerCount) !== 0
     this.dataEnd = trailer.rootOffset
 
     const format = dataFormatFor(layout, path)
@@ -60,14 +49,17 @@ export class HFileReader {
       source,
       index: root && new BlockIndex(source, root, trailer.indexLevels),
       lastRow: root ? copyRow(lastKeyOf(info)) : new Cell(),
-      maxSequenceId: this.maxSequenceId,
+      maxSequenceId: Math.max(
+        info.integer(InfoKey.maxSequenceId) ?? 0,
+        info.integer(InfoKey.maxCellSequenceId) ?? 0,
+      ),
     }
   }
 
   /** False only if the file has no cell in the row of `key`. It never waits. */
   mayContainRow(key: Cell): boolean {
     return (
-      this.cellCount > 0 &&
+      this.contents.index !== undefined &&
       compareRows(key, this.firstRow) >= 0 &&
       compareRows(key, this.contents.lastRow) <= 0 &&
       (this.bloom?.mayContainRow(key) ?? true)

@@ -1,5 +1,4 @@
 import { crc32 } from '../model/checksum.js'
-import { hasMagic } from './block-frame.js'
 import { type ByteReader, unsupported } from './byte-reader.js'
 import { MAGIC_BYTES } from './format.js'
 import { decodeMessage, delimited, encodeMessage } from './protobuf.js'
@@ -12,6 +11,7 @@ import { decodeMessage, delimited, encodeMessage } from './protobuf.js'
  * The checksum, a CRC-32 of all before it, is our addition. HBase leaves zeros there and skips them.
  */
 export const TRAILER_BYTES = 4096
+const VERSION_2_TRAILER_BYTES = 212
 const MAGIC = 'TRABLK"$'
 const CHECKSUM_OFFSET = TRAILER_BYTES - 8
 const MAJOR_VERSION = 3
@@ -55,17 +55,16 @@ export function encodeTrailer(trailer: Trailer): Buffer {
 /** `input` holds the end of the file: TRAILER_BYTES of it, or all if it is shorter. */
 export function parseTrailer(input: ByteReader): Trailer {
   const { bytes } = input.slab
-  // The trailer of an earlier version is shorter, so its magic stands later.
-  if (bytes.length < MAGIC_BYTES + 4 || !bytes.includes(MAGIC, 0, 'latin1')) {
+  const hasSize = (size: number): boolean =>
+    bytes.length >= size && bytes.toString('latin1', bytes.length - size).startsWith(MAGIC)
+  const isVersion2 = hasSize(VERSION_2_TRAILER_BYTES) && bytes.at(-1) === 2
+  if (!hasSize(TRAILER_BYTES) && !isVersion2) {
     throw input.damage('there is no HFile trailer; the file is cut short, or is not an HFile')
   }
   const minor = bytes.readUInt8(bytes.length - 4)
   const major = bytes.readUIntBE(bytes.length - 3, 3)
   if (major !== MAJOR_VERSION || minor > MINOR_VERSION) {
     throw unsupported(input.path, `is an HFile of version ${major}.${minor}`)
-  }
-  if (bytes.length < TRAILER_BYTES || !hasMagic(input, MAGIC)) {
-    throw input.damage('the trailer has the wrong size')
   }
   const checksum = bytes.readUInt32BE(CHECKSUM_OFFSET)
   if (checksum !== 0 && checksum !== crc32(bytes.subarray(0, CHECKSUM_OFFSET))) {

@@ -85,7 +85,7 @@ export class HFileWriter {
   }
 
   /** Completes and syncs the file. The caller closes it. */
-  async finish(summary: HFileSummary): Promise<{ sizeBytes: number; cellCount: number }> {
+  async finish(summary: HFileSummary): Promise<{ sizeBytes: number }> {
     const { output } = this
     const { cellCount } = this.statistics
     const fileInfo = encodeFileInfo(this.fileInfo(summary))
@@ -108,7 +108,7 @@ export class HFileWriter {
         codecId: codecId(this.options.compression),
       }),
     )
-    return { sizeBytes: output.sizeBytes, cellCount }
+    return { sizeBytes: output.sizeBytes }
   }
 
   private cutBefore(cell: Cell): Wait {
