@@ -8,7 +8,7 @@ import { InfoKey } from '../hfile/format.js'
 import { lastKeyOf, type Metadata, readMetadata } from '../hfile/metadata.js'
 import { HFileReader } from '../hfile/reader.js'
 import { EMPTY_SLAB, printable } from '../model/bytes.js'
-import { Cell, cellTypeName } from '../model/cell.js'
+import { Cell, cellTypeName, TAGS_LENGTH_BYTES } from '../model/cell.js'
 import { KIB } from '../model/limits.js'
 
 export interface HFileCommandOptions {
@@ -18,6 +18,8 @@ export interface HFileCommandOptions {
 }
 
 const BATCH_CHARACTERS = 64 * KIB
+/** A tag's length(2) and type(1). */
+const TAG_HEADER_BYTES = 3
 
 const INTEGER_INFO: readonly string[] = [
   InfoKey.averageKeyLength,
@@ -60,7 +62,7 @@ async function* cellLines(reader: HFileReader): AsyncGenerator<string> {
     await cursor.seek(new Cell().aimAtRow(EMPTY_SLAB, 0, 0))
     for (let cell = cursor.cell; cell; cell = cursor.cell) {
       text += `K: ${keyText(cell)}/vlen=${cell.valueLength}/seqid=${cell.sequenceId}`
-      text += ` V: ${printable(cell.value())}\n`
+      text += ` V: ${printable(cell.value())}${tagsText(cell)}\n`
       if (text.length >= BATCH_CHARACTERS) {
         yield text
         text = ''
@@ -80,6 +82,19 @@ function keyText(cell: Cell): string {
   const column = `${printable(cell.family())}${cell.familyLength > 0 ? ':' : ''}${printable(cell.qualifier())}`
   const time = cell.hasLatestTimestamp ? 'LATEST_TIMESTAMP' : cell.timestamp
   return `${printable(cell.row())}/${column}/${time}/${cellTypeName(cell.type) ?? cell.type}`
+}
+
+function tagsText(cell: Cell): string {
+  let text = ''
+  let at = cell.valueEnd + TAGS_LENGTH_BYTES
+  const end = at + cell.tagsLength
+  for (let i = 0; at + TAG_HEADER_BYTES <= end; i++) {
+    const tagEnd = Math.min(at + 2 + cell.view.getUint16(at), end)
+    const value = printable(cell.slab.bytes.subarray(at + TAG_HEADER_BYTES, tagEnd))
+    text += ` T[${i}]: [Tag type : ${cell.view.getInt8(at + 2)}, value : ${value}]`
+    at = tagEnd
+  }
+  return text
 }
 
 function metaLines(metadata: Metadata, sizeBytes: number): string[] {
