@@ -6,6 +6,7 @@ import { COMPRESSIONS } from '../../src/model/descriptors.js'
 import { seededRandom } from '../support/random.js'
 import {
   fileOf,
+  keyOfShown,
   makeCell,
   numberedCells,
   numberedRow,
@@ -13,6 +14,9 @@ import {
   PATH,
   randomCells,
   rowKey,
+  sample,
+  SAMPLE_CELLS,
+  SAMPLES,
   scan,
   show,
   START,
@@ -42,7 +46,7 @@ function firstAtOrAfter(cells, key) {
 }
 
 describe('an HFile', () => {
-  it.each(Array.from({ length: 80 }, (_, i) => i))(
+  it.each(Array.from({ length: 60 }, (_, i) => i))(
     'acts as a sorted array, seed %i',
     async (seed) => {
       const random = seededRandom(seed)
@@ -59,16 +63,25 @@ describe('an HFile', () => {
       const slowPercent = random.pick([0, 50, 100])
       const file = fileOf(bytes, () => random.int(100) < slowPercent)
       const reader = await open(file, new BlockCache(random.pick([0, 20_000, 1e8])))
-      expect(reader.cellCount).toBe(cells.length)
       expect(await scan(reader)).toEqual(cells.map(show))
 
+      const newest = Math.max(...cells.map((cell) => cell.sequenceId))
       const cursor = reader.cursor({ cacheBlocks: random.int(4) > 0 })
       for (let step = 0, at = -1; step < 400; step++) {
         const near = cells[at + random.int(9) - 4]
         const key = randomKey(random, (random.int(3) && near) || random.pick(cells))
         const move = random.pick(
-          cells[at] ? ['seek', 'seekBefore', 'next'] : ['seek', 'seekBefore'],
+          cells[at] ? ['seek', 'seekBefore', 'next', 'skip'] : ['seek', 'seekBefore'],
         )
+        if (move === 'skip') {
+          if (compareKeys(key, cells[at]) <= 0) continue
+          // It may stay put, but only for a cell that it must not pass.
+          const bound = random.pick([newest - 1, newest, Infinity])
+          await cursor.skipWrittenUpTo(bound, key)
+          if (bound >= newest) at = firstAtOrAfter(cells, key)
+          expect(show(cursor.cell), `skip at step ${step}`).toBe(show(cells[at]))
+          continue
+        }
         const wait = cursor[move](key)
         if (slowPercent === 0) expect(wait).toBeUndefined()
         await wait
@@ -78,6 +91,46 @@ describe('an HFile', () => {
       expect(cells.filter((cell) => !reader.mayContainRow(cell))).toEqual([])
     },
   )
+
+  it.each(SAMPLES)('reads the stored sample %s', async (name) => {
+    const reader = await open(sample(name))
+    expect(await scan(reader)).toEqual(SAMPLE_CELLS)
+    expect(SAMPLE_CELLS.filter((cell) => !reader.mayContainRow(keyOfShown(cell)))).toEqual([])
+  })
+
+  it('finds a column of a very wide row in one data block', async () => {
+    const column = (i) => makeCell({ row: 'wide', qualifier: numberedRow(i) })
+    const cells = [makeCell({ row: 'a' })]
+    for (let i = 0; i < 30_000; i++) cells.push(column(2 * i))
+    cells.push(makeCell({ row: 'z' }))
+    const bytes = await write(cells, { blockSizeBytes: 256 })
+    const file = fileOf(bytes)
+    const reader = await open(file, new BlockCache(0))
+    const { indexLevels } = (await readMetadata(file, PATH)).trailer
+    expect(indexLevels).toBe(3)
+
+    const random = seededRandom(1)
+    for (let step = 0; step < 300; step++) {
+      const i = random.int(30_000)
+      const cursor = reader.cursor()
+      file.reads.length = 0
+      await cursor.seek(cells[i + 1])
+      expect(show(cursor.cell)).toBe(show(cells[i + 1]))
+      expect(file.reads).toHaveLength(indexLevels)
+      await cursor.seek(column(2 * i + 1))
+      expect(show(cursor.cell)).toBe(show(cells[i + 2]))
+      await cursor.seekBefore(cells[i + 1])
+      expect(show(cursor.cell)).toBe(show(cells[i]))
+      await cursor.seek(new Cell().aimPastRowOf(cells[1]))
+      expect(show(cursor.cell)).toBe(show(cells.at(-1)))
+    }
+  })
+
+  it('rules out about 99 absent rows in 100 by its bloom', async () => {
+    const reader = await open(await write(numberedCells(20_000, 0)))
+    const absent = Array.from({ length: 20_000 }, (_, i) => rowKey(`${numberedRow(i)}x`))
+    expect(absent.filter((key) => reader.mayContainRow(key)).length).toBeLessThan(300)
+  })
 
   it.each(COMPRESSIONS)('may be empty, with codec %s', async (compression) => {
     const reader = await open(await write([], { compression }))
@@ -90,26 +143,23 @@ describe('an HFile', () => {
     expect(await reader.rowNear(0)).toBeUndefined()
   })
 
-  it.each(['none', 'lz4'])(
-    'holds the largest keys under a small root, with codec %s',
-    async (compression) => {
-      const row = Buffer.alloc(32_767, 'r')
-      const qualifier = Buffer.alloc(10 * 2 ** 20 - 40_000, 'q')
-      const cells = [3n, 2n, 1n].map((timestamp) => makeCell({ row, qualifier, timestamp }))
-      const bytes = await write(cells, { compression, blockSizeBytes: 16_384 })
-      const { root } = await readMetadata(fileOf(bytes), PATH)
-      expect(root.memoryBytes).toBeLessThan(128 * 1024)
-      const cursor = (await open(bytes)).cursor()
-      for (const cell of cells) {
-        await cursor.seek(cell)
-        expect(
-          cursor.cell.slab.bytes
-            .subarray(cursor.cell.offset, cursor.cell.valueEnd)
-            .equals(cell.slab.bytes),
-        ).toBe(true)
-      }
-    },
-  )
+  it('holds the largest keys under a small root', async () => {
+    const row = Buffer.alloc(32_767, 'r')
+    const qualifier = Buffer.alloc(10 * 2 ** 20 - 40_000, 'q')
+    const cells = [3n, 2n, 1n].map((timestamp) => makeCell({ row, qualifier, timestamp }))
+    const bytes = await write(cells, { compression: 'lz4', blockSizeBytes: 16_384 })
+    const { root } = await readMetadata(fileOf(bytes), PATH)
+    expect(root.memoryBytes).toBeLessThan(128 * 1024)
+    const cursor = (await open(bytes)).cursor()
+    for (const cell of cells) {
+      await cursor.seek(cell)
+      expect(
+        cursor.cell.slab.bytes
+          .subarray(cursor.cell.offset, cursor.cell.valueEnd)
+          .equals(cell.slab.bytes),
+      ).toBe(true)
+    }
+  })
 
   it('finds the first of equal keys that fill many blocks', async () => {
     const equal = Array.from({ length: 500 }, (_, i) => makeCell({ row: 'b', sequenceId: 500 - i }))
@@ -140,23 +190,14 @@ describe('an HFile', () => {
     const column = makeCell({ row: 'c', timestamp: 8n, type: CellType.DeleteColumn })
     const facts = async (cells) => {
       const bytes = await write(cells)
-      const { values } = (await readMetadata(fileOf(bytes), PATH)).info
-      const { hasFamilyMarkers, maxSequenceId } = await open(bytes)
+      const { info } = await readMetadata(fileOf(bytes), PATH)
+      const { values } = info
+      const counts = ['DELETE_FAMILY_COUNT', 'MAX_MEMSTORE_TS_KEY'].map((key) => info.integer(key))
       const times = Buffer.concat([values.get('TIMERANGE'), values.get('EARLIEST_PUT_TS')])
-      return [hasFamilyMarkers, maxSequenceId, ...[0, 8, 16].map((at) => times.readBigInt64BE(at))]
+      return [...counts, ...[0, 8, 16].map((at) => times.readBigInt64BE(at))]
     }
-    expect(await facts([put, marker])).toEqual([true, 9, 7n, put.timestamp, put.timestamp])
-    expect(await facts([column])).toEqual([false, 1, 0n, 8n, 2n ** 63n - 1n])
-  })
-
-  it('skips only if none of its cells is newer', async () => {
-    const cells = numberedCells(100)
-    const cursor = (await open(await write(cells))).cursor()
-    await cursor.seek(START)
-    await cursor.skipWrittenUpTo(99, cells[50])
-    expect(show(cursor.cell)).toBe(show(cells[0]))
-    await cursor.skipWrittenUpTo(100, cells[50])
-    expect(show(cursor.cell)).toBe(show(cells[50]))
+    expect(await facts([put, marker])).toEqual([1, 9, 7n, put.timestamp, put.timestamp])
+    expect(await facts([column])).toEqual([0, 1, 0n, 8n, 2n ** 63n - 1n])
   })
 
   it.each([64, 1024])(

@@ -1,5 +1,8 @@
+import { readdirSync, readFileSync } from 'node:fs'
+import { fileURLToPath } from 'node:url'
 import { BlockCache } from '../../src/hfile/block-cache.js'
 import { HFileReader } from '../../src/hfile/reader.js'
+import { TRAILER_BYTES } from '../../src/hfile/trailer.js'
 import { HFileWriter } from '../../src/hfile/writer.js'
 import { EMPTY_SLAB, Slab } from '../../src/model/bytes.js'
 import { Cell, CellType, compareKeys } from '../../src/model/cell.js'
@@ -147,4 +150,31 @@ export async function scan(reader, options?) {
     if (!cursor.cell) return cells.map(show)
     cells.push(new Cell().assign(cursor.cell))
   }
+}
+
+/*
+ * Each file in samples/ holds the cells of cells.txt. HBase 2.6.4 wrote hbase-ENCODING-CODEC, through
+ * test/interop/java/HFileExchange.java. The windrow-CODEC files are the first stored format: never
+ * write them anew, since users' files will not be.
+ */
+const SAMPLE_FOLDER = fileURLToPath(new URL('samples/', import.meta.url))
+export const SAMPLES = readdirSync(SAMPLE_FOLDER).filter((name) => name.endsWith('.hfile'))
+export const samplePath = (name) => SAMPLE_FOLDER + name
+export const sample = (name) => readFileSync(samplePath(name))
+export const SAMPLE_CELLS = sample('cells.txt').toString().trimEnd().split('\n')
+
+/** The key of a cell that `show` has shown. */
+export function keyOfShown(text) {
+  return new Cell().pointAt(new Slab(Buffer.from(text.split(' ')[0], 'hex')), 0)
+}
+
+/** Where each block starts, with its magic. */
+export function blocksOf(bytes) {
+  const blocks = []
+  for (let offset = 0; offset < bytes.length - TRAILER_BYTES;) {
+    const size = 33 + bytes.readInt32BE(offset + 8)
+    blocks.push({ offset, size, magic: bytes.toString('latin1', offset, offset + 8) })
+    offset += size
+  }
+  return blocks
 }

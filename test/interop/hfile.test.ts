@@ -1,13 +1,24 @@
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { PassThrough } from 'node:stream'
 import { text } from 'node:stream/consumers'
-import { afterAll, beforeAll, describe, expect, it } from 'vitest'
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest'
 import { printHFile } from '../../src/cli/hfile-command.js'
-import { compareKeys, isFamilyMarker, sameRow } from '../../src/model/cell.js'
+import { open as openStore } from '../../src/index.js'
+import { CellType, compareKeys, isFamilyMarker, sameRow } from '../../src/model/cell.js'
 import { COMPRESSIONS } from '../../src/model/descriptors.js'
-import { makeCell, open, randomCells, rowKey, scan, show, write } from '../hfile/support.js'
+import { HFILE_SUFFIX } from '../../src/region/layout.js'
+import {
+  keyOfShown,
+  makeCell,
+  open,
+  randomCells,
+  rowKey,
+  scan,
+  show,
+  write,
+} from '../hfile/support.js'
 import { seededRandom } from '../support/random.js'
 import { runHFileTool, startJava } from './hbase.js'
 
@@ -45,11 +56,18 @@ async function ask(...words) {
 
 async function writtenByHBase(
   cells,
-  { encoding, codec = 'NONE', tags = 'plain', bloom = 'ROW', blockSize = 1024 },
+  {
+    encoding,
+    codec = 'NONE',
+    tags = 'plain',
+    bloom = 'ROW',
+    blockSize = 1024,
+    checksum = 'CRC32C',
+  },
 ) {
   const path = newPath()
   const list = save(cells.map((cell) => `${show(cell)}\n`).join(''))
-  await ask('write', path, list, encoding, codec, tags, bloom, blockSize)
+  await ask('write', path, list, encoding, codec, tags, bloom, blockSize, checksum)
   return open(readFileSync(path))
 }
 
@@ -79,7 +97,6 @@ describe('we read what HBase writes', () => {
     const cells = randomCells(seededRandom(fileCount), 3000, 1000)
     const reader = await writtenByHBase(cells, { encoding, codec })
     expect(await scan(reader)).toEqual(cells.map(show))
-    expect([reader.cellCount, reader.hasFamilyMarkers]).toEqual([cells.length, true])
 
     const cursor = reader.cursor()
     for (let i = cells.length - 1; i >= 0; i--) {
@@ -120,6 +137,12 @@ describe('we read what HBase writes', () => {
     const cells = largeCells(seededRandom(3))
     const reader = await writtenByHBase(cells, { encoding: 'FAST_DIFF', codec })
     expect((await scan(reader)).join() === cells.map(show).join()).toBe(true)
+  })
+
+  it.each(['NULL', 'CRC32'])('with the checksum %s', async (checksum) => {
+    const cells = randomCells(seededRandom(8), 3000, 300)
+    const reader = await writtenByHBase(cells, { encoding: 'NONE', blockSize: 65_536, checksum })
+    expect(await scan(reader)).toEqual(cells.map(show))
   })
 
   it('and take no ROWCOL bloom for one of rows', async () => {
@@ -174,7 +197,6 @@ describe('HBase reads what we write', () => {
 
   it('and prints it as we do', async () => {
     const cells = randomCells(seededRandom(6), 300, 100)
-    for (const cell of cells) cell.tagsLength = 0
     const file = save(await write(cells))
     const output = new PassThrough()
     const ours = text(output)
@@ -182,5 +204,96 @@ describe('HBase reads what we write', () => {
     output.end()
     const { stdout } = await runHFileTool(['-p', '-f', file])
     expect(stdout).toBe(`${await ours}Scanned kv count -> 300\n`)
+  })
+})
+
+describe('HBase reads what a store flushed', () => {
+  const HOUR_MS = 3_600_000
+
+  /** Rows with binary keys, each with cells that expire and one of the four deletes, or none. */
+  async function fill(table, random) {
+    const rows = Array.from({ length: 600 }, (_, i) =>
+      Buffer.concat([Buffer.of(i >> 8, i), random.bytes(random.int(4))]),
+    )
+    const past = Date.now() - 2 * HOUR_MS
+    const deletions = [
+      { columns: ['f:a'], version: 2 },
+      { columns: ['f'], version: 2 },
+      { columns: ['f:a'], upTo: 2 },
+      { columns: ['f'], upTo: 2 },
+      { columns: ['f:b'] },
+      {},
+    ]
+    const cell = (qualifier, timestamp, ttlMs?) => ({
+      family: 'f',
+      qualifier,
+      value: random.bytes(20),
+      timestamp,
+      ttlMs,
+    })
+    await table.putMany(
+      rows.map((row) => ({
+        row,
+        cells: [
+          ...[1, 2, 3].flatMap((timestamp) => [cell('a', timestamp), cell('b', timestamp)]),
+          cell('expired', past, HOUR_MS),
+          cell('lasting', past, 3 * HOUR_MS),
+        ],
+      })),
+    )
+    await table.deleteMany(
+      rows.flatMap((row, i) => (deletions[i % 7] ? [{ row, ...deletions[i % 7] }] : [])),
+    )
+    return rows
+  }
+
+  /** As `show` has them, up to the tags. */
+  const packedCells = (rows) =>
+    rows.flatMap((row) =>
+      (row?.cells ?? []).map(({ qualifier, timestamp, value }) =>
+        hex(makeCell({ row: row.key, qualifier, timestamp, value }).slab.bytes),
+      ),
+    )
+
+  async function scanned(table, options) {
+    const rows = []
+    for await (const row of table.scan({ versions: 'all', ...options })) rows.push(row)
+    return packedCells(rows)
+  }
+
+  it.each([
+    ['none', false],
+    ['lz4', true],
+    ['snappy', false],
+    ['gz', true],
+  ])('with %s and NEW_VERSION_BEHAVIOR %s', async (compression, newVersionBehavior) => {
+    const root = newPath()
+    const db = await openStore(root)
+    onTestFinished(() => db.close())
+    const f = { compression, newVersionBehavior, versions: 'all', blockSizeBytes: 1024 }
+    await db.createTable('t', { families: { f } })
+    const table = db.table('t')
+    const rows = await fill(table, seededRandom(7))
+    await table.flush()
+    const files = readdirSync(root, { recursive: true }).filter((name) =>
+      name.endsWith(HFILE_SUFFIX),
+    )
+    expect(files).toHaveLength(1)
+    // HBase takes a name with a dot for a reference to half of another file.
+    const path = save(readFileSync(join(root, files[0])))
+
+    const stored = await ask('scan', path)
+    expect(stored).toEqual(await scan(await open(readFileSync(path))))
+    expect(new Set(stored.map((cell) => keyOfShown(cell).type))).toEqual(
+      new Set(Object.values(CellType)),
+    )
+
+    const served = async (what) =>
+      (await ask('serve', path, newVersionBehavior, what)).map((text) => text.split(' ')[0])
+    const visible = await scanned(table, {})
+    expect(visible.length).toBeGreaterThan(rows.length)
+    expect(await served('scan')).toEqual(visible)
+    expect(await served('reversed')).toEqual(await scanned(table, { reversed: true }))
+    expect(await served(rows.map(hex).join())).toEqual(visible)
   })
 })

@@ -8,6 +8,7 @@ import java.util.HexFormat;
 import java.util.List;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileSystem;
+import org.apache.hadoop.fs.FileUtil;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.hbase.*;
 import org.apache.hadoop.hbase.client.*;
@@ -16,6 +17,8 @@ import org.apache.hadoop.hbase.io.encoding.DataBlockEncoding;
 import org.apache.hadoop.hbase.io.hfile.*;
 import org.apache.hadoop.hbase.regionserver.*;
 import org.apache.hadoop.hbase.util.Bytes;
+import org.apache.hadoop.hbase.util.ChecksumType;
+import org.apache.hadoop.hbase.util.CommonFSUtils;
 
 /**
  * Writes and reads store files with HBase's own classes. A request is a line of words parted by
@@ -31,16 +34,21 @@ public class HFileExchange {
     // Small enough that a small file has a deep index and many bloom chunks.
     conf.setInt("hfile.index.block.max.size", 512);
     conf.setInt("io.storefile.bloom.block.size", 128);
+    conf.setBoolean(MemStoreLAB.USEMSLAB_KEY, false);
     fs = FileSystem.getLocal(conf).getRawFileSystem();
     var requests = new BufferedReader(new InputStreamReader(System.in));
     for (String line; (line = requests.readLine()) != null; ) {
       String[] words = line.split("\t");
       Path path = new Path(words[1]);
-      System.out.println(words[0].equals("write") ? write(path, words) : read(path, words));
+      System.out.println(switch (words[0]) {
+        case "write" -> write(path, words);
+        case "serve" -> serve(path, words);
+        default -> read(path, words);
+      });
     }
   }
 
-  /** write FILE CELLS_FILE ENCODING CODEC TAGS BLOOM BLOCK_SIZE */
+  /** write FILE CELLS_FILE ENCODING CODEC TAGS BLOOM BLOCK_SIZE CHECKSUM */
   static String write(Path path, String[] words) throws IOException {
     boolean isBare = words[5].equals("bare");
     HFileContext context = new HFileContextBuilder()
@@ -48,6 +56,7 @@ public class HFileExchange {
       .withCompression(Compression.Algorithm.valueOf(words[4]))
       .withIncludesTags(!isBare).withIncludesMvcc(!isBare)
       .withCompressTags(words[5].equals("compressed"))
+      .withChecksumType(ChecksumType.valueOf(words[8]))
       .withBlockSize(Integer.parseInt(words[7])).build();
     List<String> cells = Files.readAllLines(Paths.get(words[2]));
     StoreFileWriter writer = new StoreFileWriter.Builder(conf, CacheConfig.DISABLED, fs)
@@ -61,7 +70,8 @@ public class HFileExchange {
 
   /** scan FILE, get FILE ROWS or facts FILE */
   static String read(Path path, String[] words) throws IOException {
-    HStoreFile file = new HStoreFile(fs, path, conf, CacheConfig.DISABLED, BloomType.ROW, true);
+    var info = StoreFileInfo.createStoreFileInfoForHFile(conf, fs, path, true);
+    HStoreFile file = new HStoreFile(info, BloomType.ROW, CacheConfig.DISABLED);
     file.initReader();
     List<String> answers = new ArrayList<>();
     switch (words[0]) {
@@ -85,6 +95,42 @@ public class HFileExchange {
     }
     file.closeStoreFile(true);
     return String.join(",", answers);
+  }
+
+  /**
+   * serve FILE NEW_VERSION_BEHAVIOR scan|reversed|ROWS: what a user reads from a region whose family
+   * f has only this file.
+   */
+  static String serve(Path path, String[] words) throws IOException {
+    var family = ColumnFamilyDescriptorBuilder.newBuilder(Bytes.toBytes("f"))
+      .setMaxVersions(Integer.MAX_VALUE).setNewVersionBehavior(Boolean.parseBoolean(words[2]));
+    var table = TableDescriptorBuilder.newBuilder(TableName.valueOf("t"))
+      .setColumnFamily(family.build()).build();
+    RegionInfo info = RegionInfoBuilder.newBuilder(table.getTableName()).build();
+    Path root = new Path(Files.createTempDirectory("root").toUri());
+    CommonFSUtils.setRootDir(conf, root);
+    HRegion region = HRegion.createHRegion(info, root, conf, table, null, false);
+    Path stored = new Path(region.getRegionFileSystem().getStoreDir("f"), "0123abcd");
+    FileUtil.copy(fs, path, fs, stored, false, conf);
+    region.initialize();
+
+    List<Cell> cells = new ArrayList<>();
+    boolean isReversed = words[3].equals("reversed");
+    if (isReversed || words[3].equals("scan")) {
+      try (var scanner = region.getScanner(new Scan().readAllVersions().setReversed(isReversed))) {
+        for (boolean hasMore = true; hasMore; ) {
+          List<Cell> row = new ArrayList<>();
+          hasMore = scanner.next(row);
+          cells.addAll(row);
+        }
+      }
+    } else {
+      for (String row : words[3].split(",")) {
+        cells.addAll(region.get(new Get(HEX.parseHex(row)).readAllVersions(), false));
+      }
+    }
+    region.close();
+    return String.join(",", cells.stream().map(HFileExchange::show).toList());
   }
 
   /** "filtered" if the bloom rules the row out, or else the first cell at or after it. */
