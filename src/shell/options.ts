@@ -31,10 +31,10 @@ export function asInteger(what: string, value: Value): bigint {
   throw mustBe(what, 'an integer', value)
 }
 
-export function longFrom(min: bigint): Reader<bigint> {
+export function longFrom(min: bigint, max = LONG_MAX): Reader<bigint> {
   return (what, value) => {
     const long = asInteger(what, value)
-    if (long < min || long > LONG_MAX) throw mustBe(what, `from ${min} to ${LONG_MAX}`, value)
+    if (long < min || long > max) throw mustBe(what, `from ${min} to ${max}`, value)
     return long
   }
 }

@@ -24,16 +24,30 @@ test.each([false, true])('create reads back what describe prints (hbase2: %s)', 
   expect(await described('second', printed)).toBe(printed)
 })
 
-test.each([
-  ['plain', 'g\n\\x70\n'],
-  ['with no last line break', 'g\np'],
-  ['with blank lines, out of order', '\np\n\ng\n\n'],
-  ['with CRLF and a BOM', '\ufeffg\r\np\r\n'],
-])('a SPLITS_FILE is read: %s', async (_, content) => {
+async function createFromFile(content: string) {
   const { db } = await TestStore.open()
   const path = join(await temporaryFolder(), 'splits.txt')
   await writeFile(path, content)
-  await runScript(db, `create 't', 'f', SPLITS_FILE => '${path}'`)
+  return { db, ...(await runScript(db, `create 't', 'f', SPLITS_FILE => '${path}'`)) }
+}
+
+test.each([
+  ['with an escape', 'g\n\\x70\n'],
+  ['with no last line break', 'g\np'],
+  ['with blank lines, out of order', '\np\n  \ng\n\n'],
+  ['with CRLF and a BOM', '\ufeffg\r\np\r\n'],
+  ['with CR alone', 'g\rp\r'],
+])('a SPLITS_FILE is read %s', async (_, content) => {
+  const { db } = await createFromFile(content)
   const regions = await db.table('t').regions()
   expect(regions.map(({ startRow }) => text(startRow))).toEqual(['', 'g', 'p'])
+})
+
+test.each([
+  ['', 'holds no keys'],
+  ['g \np\n', 'starts or ends with a blank'],
+])('a SPLITS_FILE of %j is refused', async (content, message) => {
+  const { db, stderr } = await createFromFile(content)
+  expect(stderr).toContain(message)
+  expect(await db.listTables()).toEqual([])
 })

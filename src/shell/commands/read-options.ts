@@ -1,5 +1,5 @@
 import type { Column, GetOptions, ScanOptions } from '../../client/options.js'
-import { UNLIMITED } from '../../model/limits.js'
+import { MAX_TIMESTAMP, UNLIMITED } from '../../model/limits.js'
 import { JavaFilter } from '../builtins/java-filters.js'
 import {
   asBoolean,
@@ -101,7 +101,7 @@ export function readGet(call: Call, options: Options, named: Value[] = []): Read
     selection: {
       columns: columns.length > 0 ? columns : undefined,
       versions: options.get('VERSIONS', integerFrom(1, UNLIMITED)),
-      timestamp: options.get('TIMESTAMP', longFrom(0n)),
+      timestamp: options.get('TIMESTAMP', longFrom(0n, MAX_TIMESTAMP)),
       timeRange: options.get('TIMERANGE', asTimeRange),
       filter: options.get('FILTER', asFilter),
     },

@@ -4,7 +4,7 @@ import { MAX_REGIONS_AT_CREATION, MIB } from '../../model/limits.js'
 import { StreamLines } from '../input/stream-lines.js'
 import { asBytes, asList, asText, integerFrom, type Options } from '../options.js'
 import { unescapeBinary } from '../output/escape.js'
-import { mustBe } from '../ruby/arguments.js'
+import { mustBe, shown } from '../ruby/arguments.js'
 import { type ByteString, toBytes } from '../ruby/byte-string.js'
 import { ScriptError } from '../ruby/errors.js'
 import { packInteger } from '../ruby/pack.js'
@@ -39,7 +39,16 @@ async function splitsInFile(path: string): Promise<ByteString[]> {
   const source = new StreamLines(createReadStream(path))
   const batches: ByteString[][] = []
   for (let lines; (lines = await source.read());) batches.push(lines)
-  return batches.flat().filter((line) => line !== '')
+  const keys = batches
+    .flat()
+    .flatMap((line) => line.split('\r'))
+    .filter((line) => /[^ \t]/.test(line))
+  if (keys.length === 0) throw new ScriptError(`Splits file ${path} holds no keys`)
+  const padded = keys.find((key) => /^[ \t]|[ \t]$/.test(key))
+  if (padded === undefined) return keys
+  throw new ScriptError(
+    `The key ${shown(padded)} in ${path} starts or ends with a blank. Remove it, or write \\x20`,
+  )
 }
 
 /** Undefined if the options say nothing of splits. */
