@@ -136,7 +136,9 @@ export class Shell implements Session {
         }
         await this.unlessStopped(this.report(error))
         const isLost = error instanceof UnreadableStatement
-        if (stopsAtFirstError || (isLost && !input.isTerminal)) break
+        // As in HBase, a script file outlives a command that fails, but not an error in its Ruby.
+        const endsFile = input.isFile && !(error instanceof CommandError)
+        if (stopsAtFirstError || endsFile || (isLost && !input.isTerminal)) break
         if (isLost) this.reader.discard()
       }
     }
@@ -148,7 +150,6 @@ export class Shell implements Session {
     if (this.options.input.isTerminal) await this.out.flush()
     const program = await this.reader.next()
     if (!program) return false
-    await this.interpreter.pause()
     const value = await this.interpreter.run(program)
     if (value !== null && !this.out.isJson) this.out.line(`=> ${readable(inspect(value))}`)
     await this.out.keepUp()

@@ -2,7 +2,7 @@ import { type ChildProcessWithoutNullStreams, spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { fileURLToPath } from 'node:url'
 import { stripVTControlCharacters } from 'node:util'
-import { expect, onTestFinished } from 'vitest'
+import { assert, onTestFinished, vi } from 'vitest'
 
 export const BIN = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url))
 
@@ -35,13 +35,13 @@ export class Running {
   async send(input: string, awaited: string) {
     this.child.stdin.write(input)
     const unseen = () => stripVTControlCharacters(this.stdout).slice(this.seen)
-    await expect.poll(unseen, { timeout: 20_000, interval: 5 }).toContain(awaited)
+    await vi.waitFor(() => assert.include(unseen(), awaited), { timeout: 20_000, interval: 5 })
     const printed = unseen().slice(0, unseen().indexOf(awaited) + awaited.length)
     this.seen += printed.length
     return printed
   }
 
-  finish(input: string | Buffer = '') {
+  finish(input: string | Uint8Array = '') {
     this.child.stdin.end(input)
     return this.ended
   }

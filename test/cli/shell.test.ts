@@ -12,7 +12,7 @@ beforeEach(async () => {
 
 const shell = (...args: string[]) => windrow(folder, 'shell', ...args)
 
-async function runFile(script: string | Buffer, input = '') {
+async function runFile(script: string | Uint8Array, input = '') {
   await writeFile(join(folder, 'script.rb'), script)
   return shell('script.rb').finish(input)
 }
@@ -68,6 +68,15 @@ describe('piped', () => {
   })
 })
 
+test('values that would fill the heap are refused, and the shell goes on', async () => {
+  const running = new Running(process.execPath, ['--max-old-space-size=200', BIN, 'shell'], folder)
+  const script = "a = []; loop { a << ('x' * 100_000).upcase }\nsleep 0.03; nil\na = nil\n1 + 1\n"
+  expect(await running.finish(script)).toMatchObject({
+    stdout: '=> 2\n',
+    stderr: expect.stringMatching(/^ERROR: The script's values take too much memory.*\n$/),
+  })
+})
+
 describe('a script file', () => {
   const script = "# é\nputs 'é', \\\n  <<END\nb\nEND\n[1].each do |i|\n  puts i\nend\n  .size"
   const windows = `\ufeff${script.replaceAll('\n', '\r\n')}\r\n`
@@ -78,6 +87,11 @@ describe('a script file', () => {
     ['in UTF-16', Buffer.from(windows, 'utf16le')],
   ])('%s', async (_, bytes) => {
     expect(await runFile(bytes)).toEqual({ status: 0, stdout: 'é\nb\n1\n=> 1\n', stderr: '' })
+  })
+
+  test('goes on after a command that fails, but not after an error in its Ruby', async () => {
+    const { status, stdout } = await runFile("drop 'absent'\nputs 'a'\nraise 'stop'\nputs 'b'")
+    expect([status, stdout]).toEqual([1, 'a\n'])
   })
 
   test('takes y from standard input', async () => {

@@ -68,7 +68,7 @@ test('Tab completes commands, tables, families and option keys', async () => {
   ] as const) {
     // Readline takes a Tab that arrives with other keys as pasted text.
     await terminal.send(typed, typed)
-    await terminal.send('\t', completed.slice(typed.length))
+    expect(typed + (await terminal.send('\t', completed.slice(typed.length)))).toContain(completed)
     await terminal.send(CTRL_U, 'windrow:002> ')
   }
 })
@@ -115,5 +115,5 @@ test('a question waits for its answer', async () => {
   await terminal.send("create 't', 'f'\r", 'windrow:002> ')
   await terminal.send("disable_all 't'\r", '(y/n)')
   await terminal.send('y\r', '> ')
-  await terminal.send("is_disabled 't'\r", 'true')
+  expect(await terminal.send("is_disabled 't'\r", 'row(s)')).toContain('true')
 })

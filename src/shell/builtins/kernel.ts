@@ -76,6 +76,10 @@ export function kernelFunctions(session: Session): Methods<null> {
     'raise fail': (_, args) => {
       throw new ScriptError(readable(stringOf(args.rest().at(-1) ?? 'unhandled exception')))
     },
+    abort: async (_, args) => {
+      await session.report(new ScriptError(readable(stringOf(args.optional() ?? 'Aborted'))))
+      throw new Exit(1)
+    },
     'exit quit': (_, args) => {
       throw new Exit(exitStatus(args.optional()))
     },

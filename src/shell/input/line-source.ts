@@ -5,7 +5,7 @@ export type Purpose = 'statement' | 'continuation' | 'answer'
 
 export interface LineSource {
   readonly isTerminal: boolean
-  /** Whether reading ahead is sure not to wait for a person or a program. */
+  /** A script file, where reading ahead never waits for a person or a program. */
   readonly isFile?: boolean
   /** One or more lines, without their ends; undefined when there are no more. */
   read(purpose: Purpose, lineNumber: number): Promise<ByteString[] | undefined>

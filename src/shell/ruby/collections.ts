@@ -220,7 +220,8 @@ export const RANGE_METHODS = methods<RubyRange>({
   'include? cover?': (self, args) => covers(self, args.any()),
   last: (self, args) => (args.left > 0 ? SEQUENCE_METHODS.get('last')!(self, args) : self.last),
   step: (self, args) => {
-    const step = BigInt(args.count())
+    const step = args.integer()
+    if (step < 0n) throw new ScriptError('The step of a range cannot be negative')
     const ends = new Arguments('step', [self.first, self.last])
     const first = ends.integer('a range of integers')
     const last = ends.integer('a range of integers') - (self.excludesLast ? 1n : 0n)

@@ -3,7 +3,7 @@ import { toError } from '../../model/errors.js'
 import { assign } from './assignments.js'
 import { fromText } from './byte-string.js'
 import { matchesCase } from './collections.js'
-import { Jump, unsupported } from './errors.js'
+import { Exit, Jump, unsupported } from './errors.js'
 import type { Machine, Rule, Rules } from './evaluator.js'
 import { evaluateList } from './expressions.js'
 import { sourceOf } from './parser.js'
@@ -20,7 +20,7 @@ class Leave extends Jump {
     /** Where the keyword is written, which decides what it leaves. */
     readonly scope: Scope,
   ) {
-    super(`${keyword} has nothing to leave here`)
+    super(keyword)
   }
 }
 
@@ -95,7 +95,14 @@ const rescuing: Rule<Prism.BeginNode> = async (node, scope, machine) => {
 }
 
 export const CONTROL: Rules = {
-  ProgramNode: (node, scope, { evaluate }) => evaluate(node.statements, scope),
+  ProgramNode: async (node, scope, { evaluate }) => {
+    try {
+      return await evaluate(node.statements, scope)
+    } catch (error) {
+      // Outside of methods, `return` ends the script.
+      throw error instanceof Leave ? new Exit(undefined) : error
+    }
+  },
   StatementsNode: async (node, scope, { evaluate }) => {
     let value: Value = null
     for (const statement of node.body) value = await evaluate(statement, scope)

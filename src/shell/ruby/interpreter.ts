@@ -31,6 +31,8 @@ export class Interpreter implements Machine {
   constructor(readonly world: World) {}
 
   async run(program: Node): Promise<Value> {
+    // The heap is not checked here, or no statement could let go of what fills it.
+    await this.giveWay()
     return this.evaluate(program, this.top)
   }
 
@@ -54,12 +56,7 @@ export class Interpreter implements Machine {
   }
 
   async pause(): Promise<void> {
-    if (performance.now() - this.sliceStart > SLICE_MS) {
-      await setImmediate()
-      checkHeap()
-      this.sliceStart = performance.now()
-    }
-    this.world.signal.throwIfAborted()
+    if (await this.giveWay()) checkHeap()
   }
 
   constant(name: string): Value {
@@ -68,6 +65,17 @@ export class Interpreter implements Machine {
     if (value !== undefined) return value
     const known = [...this.world.constants.keys(), ...this.globals.keys()]
     throw new ScriptError(`Unknown constant ${toText(name)}.${didYouMean(name, known)}`)
+  }
+
+  /** Whether it was time to. */
+  private async giveWay(): Promise<boolean> {
+    const isDue = performance.now() - this.sliceStart > SLICE_MS
+    if (isDue) {
+      await setImmediate()
+      this.sliceStart = performance.now()
+    }
+    this.world.signal.throwIfAborted()
+    return isDue
   }
 }
 

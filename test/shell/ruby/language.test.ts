@@ -6,8 +6,8 @@ import { ANSWERS } from './answers.js'
 const db = await open('memory:')
 afterAll(() => db.close())
 
-async function errorOf(script: string | Buffer) {
-  const { status, stderr } = await runScript(db, script)
+async function errorOf(script: string | Uint8Array) {
+  const { status, stderr } = await runScript(db, Buffer.from(script))
   expect(status).toBe(1)
   return stderr
 }
@@ -21,6 +21,14 @@ test.each(ANSWERS)('$script', async ({ script, answer }) => {
 test('puts, print, printf and p', async () => {
   const script = `puts 'a', [1, ['b']], nil; puts; print 'c', 2; printf "%02d\\n", 3; p 'd'; nil`
   expect((await runScript(db, script)).output).toBe('a\n1\nb\n\n\nc203\n"d"\n')
+})
+
+test.each([
+  ['return if true', 0],
+  ['[1].each { exit 4 }', 4],
+  ["begin; abort 'no'; rescue; end", 1],
+])('%s ends the script with status %i', async (guard, status) => {
+  expect(await runScript(db, `${guard}\nputs 'after'`)).toMatchObject({ status, stdout: '' })
 })
 
 test('loops, table references and Bytes reach the store', async () => {
