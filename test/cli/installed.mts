@@ -1,13 +1,11 @@
 // A user's program, which .ci/check-package compiles and runs beside the installed package.
 import { open, type Row } from 'windrow'
 
-declare const process: { on(event: 'worker', listener: () => void): void }
-
 let workers = 0
 process.on('worker', () => workers++)
 
 const db = await open('./data')
-await db.createTable('t', { families: { f: { compression: 'LZ4' } } })
+await db.createTable('t', { families: { f: { compression: 'lz4' } } })
 const table = db.table('t')
 const value = 'v'.repeat(100_000)
 for (let i = 0; i < 30; i++) await table.put(`import${i}`, { 'f:q': value })
