@@ -140,6 +140,9 @@ export function conditionSpec(condition: Condition): ConditionSpec {
   }
   checkKeys('a condition', condition, ['column', 'op', 'value'])
   const value = checkBytes("A condition's value", condition.value)
-  const filter = toFilter(filters.value(condition.op ?? '=', value))
+  // A classic family would go on to older versions until one passed.
+  const filter = toFilter(
+    filters.and(filters.firstKeyOnly(), filters.value(condition.op ?? '=', value)),
+  )
   return { read: { ...read, columns, filter }, expectsCell: true }
 }

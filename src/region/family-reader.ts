@@ -47,6 +47,8 @@ export class FamilyReader {
   /** The oldest and the newest timestamp in the time range. */
   private readonly oldest: { high: number; low: number } | undefined = undefined
   private readonly newest: { high: number; low: number } | undefined = undefined
+  /** Under the classic rules a filter is shown versions until one too many has passed it. */
+  private readonly versionsShown: number
   private needsSeek = false
   private isRowDone = false
   private nextQualifier = 0
@@ -69,7 +71,9 @@ export class FamilyReader {
     private readonly qualifiers: readonly Slab[] | undefined,
     private readonly read: ReadContext,
   ) {
-    const { raw, timeRange } = read.spec
+    const { raw, timeRange, versions } = read.spec
+    const showsOneMore = read.sink.needsAllVerdicts && !raw && !store.family.newVersionBehavior
+    this.versionsShown = showsOneMore ? versions + 1 : versions
     this.visibility = new Visibility(store.family, raw ? 'raw' : 'read', read.nowMs, timeRange?.[1])
     this.traits = store.traits
     if (timeRange) {
@@ -146,6 +150,7 @@ export class FamilyReader {
       case Fate.Deleted:
         return this.passDeleted(cell)
       case Fate.Gone:
+      case Fate.KeyOnly:
     }
     return this.cursor.next()
   }
@@ -184,8 +189,8 @@ export class FamilyReader {
     if (this.newest && !this.isInTimeRange(cell)) return
     const isPut = cell.type === CellType.Put
     // Only a raw read gets here with no version left to take: it goes on for the markers.
-    if (isPut && this.versionsTaken === spec.versions) return this.finishColumn(cell)
-    const verdict = sink.offer(cell)
+    if (isPut && this.versionsTaken === this.versionsShown) return this.finishColumn(cell)
+    const verdict = sink.offer(cell, !isPut || this.versionsTaken < spec.versions)
     if (sink.isRowDone || verdict === Verdict.NextFamily) return this.finishRow()
     if (verdict === Verdict.SeekColumn) {
       const { view } = new Slab(sink.nextQualifier)
@@ -194,7 +199,7 @@ export class FamilyReader {
     // Under the classic rules a filter is shown older versions until enough have passed it.
     if (isPut && (verdict !== Verdict.Skip || this.store.family.newVersionBehavior))
       this.versionsTaken++
-    const hasEnough = this.versionsTaken === spec.versions && !spec.raw
+    const hasEnough = this.versionsTaken === this.versionsShown && !spec.raw
     if (hasEnough || verdict === Verdict.NextColumn || verdict === Verdict.IncludeAndNextColumn) {
       this.finishColumn(cell)
     }

@@ -3,6 +3,8 @@ import { BlockCache } from '../hfile/block-cache.js'
 import type { HFileReader } from '../hfile/reader.js'
 import { HFileWriter } from '../hfile/writer.js'
 import { imageCursor, type MemStoreImage } from '../memstore/memstore.js'
+import { NO_BYTES } from '../model/bytes.js'
+import { CellWriter } from '../model/cell-writer.js'
 import { Cell, compareQualifiers, sameRow } from '../model/cell.js'
 import { drive, type Wait } from '../model/cursor.js'
 import type { FamilySettings } from '../model/descriptors.js'
@@ -76,6 +78,16 @@ export async function runHFileJob(
   }
 }
 
+function withoutValue(cell: Cell): Cell {
+  const writer = new CellWriter(0)
+  writer.addWithValue(cell, NO_BYTES)
+  writer.addTags(cell.ttlMs())
+  const emptied = new Cell()
+  emptied.pointAtTagged(writer.slab, writer.start)
+  emptied.sequenceId = cell.sequenceId
+  return emptied
+}
+
 /** The cells that a rewrite must keep. */
 class Survivors {
   traits = 0
@@ -85,6 +97,7 @@ class Survivors {
   private readonly column = new Cell()
   /** What is left to do with the cursor's cell. */
   private stage: 'judge' | 'write' | 'leave' = 'judge'
+  private fate: Fate = Fate.Gone
   private sliceBytes = 0
 
   constructor(
@@ -111,14 +124,15 @@ class Survivors {
     for (let cell = cursor.cell; cell; cell = cursor.cell) {
       if (this.stage === 'judge') {
         if (!this.enter(cell)) break
-        this.stage = this.visibility.admit(cell) === Fate.Visible ? 'write' : 'leave'
+        this.fate = this.visibility.admit(cell)
+        this.stage = this.fate === Fate.Visible || this.fate === Fate.KeyOnly ? 'write' : 'leave'
       }
       if (this.stage === 'write') {
         if (!writer) break
         this.stage = 'leave'
         this.traits |= traitsOf(cell)
         this.maxSequenceId = Math.max(this.maxSequenceId, cell.sequenceId)
-        const written = writer.add(cell)
+        const written = writer.add(this.fate === Fate.KeyOnly ? withoutValue(cell) : cell)
         if (written) return written
       }
       this.stage = 'judge'

@@ -25,7 +25,8 @@ export class RowSink {
   private hasCell = false
   /** Whether cells must be kept for the filter, which may take some back at the end of the row. */
   private readonly holdsRows: boolean
-  private readonly needsAllVerdicts: boolean
+  /** Whether a cell that is not returned can still change the result. */
+  readonly needsAllVerdicts: boolean
   private readonly keysOnly: boolean
   readonly filter: FilterRun | undefined
 
@@ -52,7 +53,8 @@ export class RowSink {
     this.rowStart = this.writer.length
   }
 
-  offer(cell: Cell): Verdict {
+  /** A cell that is not wanted is only shown to the filter. */
+  offer(cell: Cell, isWanted: boolean): Verdict {
     const { filter } = this
     if (filter === undefined) {
       this.include(cell, undefined)
@@ -64,7 +66,8 @@ export class RowSink {
       if (this.isRowRefused) return Verdict.NextFamily
     }
     const verdict = filter.judge(cell)
-    if (verdict <= Verdict.IncludeAndNextColumn) this.include(cell, filter.replacedValue)
+    if (isWanted && verdict <= Verdict.IncludeAndNextColumn)
+      this.include(cell, filter.replacedValue)
     this.isRowDone ||= filter.finished
     return verdict
   }

@@ -2,7 +2,14 @@ import { ChunkPool } from '../memstore/chunk-pool.js'
 import { PENDING_WRITES } from '../memstore/memstore.js'
 import { NO_BYTES, Slab, type Span } from '../model/bytes.js'
 import { CellWriter } from '../model/cell-writer.js'
-import { Cell, CellType, LENGTHS_BYTES, writeUint64 } from '../model/cell.js'
+import {
+  Cell,
+  CellType,
+  compareQualifiers,
+  familyName,
+  LENGTHS_BYTES,
+  writeUint64,
+} from '../model/cell.js'
 import type { Wait } from '../model/cursor.js'
 import type { FamilyDescriptor } from '../model/descriptors.js'
 import { InputError, invalid, StateError } from '../model/errors.js'
@@ -34,6 +41,8 @@ export class StagedMutation {
   isWanted = true
   private readonly operation = new Cell()
   private offset: number
+  /** The cell that met the condition, if it is dated ahead of the clock. */
+  private checked: Cell | undefined = undefined
   /** Where in `cells` the increments and appends are. */
   private resultOffsets: number[] | undefined = undefined
   /** The staged cells by family id, up to `overlaidBytes`. Made only for a read that follows a write. */
@@ -94,7 +103,12 @@ export class StagedMutation {
     this.state.view.checkFamilies(this.operations)
     return this.read(
       (snapshot) => getRow(snapshot, this.operation, read),
-      (found) => void (this.isWanted = found.end > found.start === expectsCell),
+      ({ slab, start, end }) => {
+        const found = end > start ? new Cell().pointAt(slab, start) : undefined
+        this.isWanted = (found !== undefined) === expectsCell
+        if (found && found.timeMs > this.stamper.now) this.checked = found
+        return undefined
+      },
     )
   }
 
@@ -132,8 +146,23 @@ export class StagedMutation {
     const length = this.offset - operation.offset
     cells.addBytes(operation.slab, operation.offset, length)
     const timestampOffset = cells.end - length + operation.valueOffset - operation.offset - 9
-    if (stamp !== undefined) writeUint64(cells.slab.view, timestampOffset, stamp)
+    if (stamp === undefined) return undefined
+    const { checked } = this
+    if (checked && checked.timeMs > stamp && this.isLiftedTo(checked, family)) {
+      cells.slab.view.setBigInt64(timestampOffset, checked.timestamp)
+    } else {
+      writeUint64(cells.slab.view, timestampOffset, stamp)
+    }
     return undefined
+  }
+
+  /**
+   * A swap must replace the cell that it compared, however that is dated, or every contender would
+   * win. The classic rules date the other columns likewise.
+   */
+  private isLiftedTo(checked: Cell, family: FamilyDescriptor): boolean {
+    if (!family.newVersionBehavior) return true
+    return familyName(checked) === family.name && compareQualifiers(checked, this.operation) === 0
   }
 
   private async stageLater(family: FamilyDescriptor): Promise<void> {

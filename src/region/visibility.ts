@@ -14,6 +14,8 @@ export const Fate = {
   Deleted: 3,
   /** Past VERSIONS or the TTL, and so is every older put of the column. */
   PushedOut: 4,
+  /** Its own TTL is over, but a rewrite keeps its key: its rank still decides others' fates. */
+  KeyOnly: 5,
 } as const
 export type Fate = (typeof Fate)[keyof typeof Fate]
 
@@ -103,9 +105,10 @@ export class Visibility {
     }
     // What is left out below still holds its rank, which cells elsewhere may depend on.
     if (this.purpose === 'partial') return Fate.Visible
-    return this.hasExpired(cell) || (isDeleted && this.obeyed?.hides(cell))
-      ? Fate.Gone
-      : Fate.Visible
+    if (isDeleted && this.obeyed?.hides(cell)) return Fate.Gone
+    if (!this.hasExpired(cell)) return Fate.Visible
+    const outlivesTtl = rank <= this.family.minVersions && this.oldestMs > 0
+    return outlivesTtl || this.family.keepDeletedCells === true ? Fate.KeyOnly : Fate.Gone
   }
 
   /** What is known of the current column, for a read that goes on inside it later. */
