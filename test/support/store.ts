@@ -58,10 +58,10 @@ export class TestStore {
   }
 
   /** Starts again on what the process would leave if it were killed now. */
-  async crash() {
+  async crash(remains = this.fs.afterProcessCrash()) {
     const { db } = this
     const errorsBefore = this.backgroundErrors.length
-    this.fs = this.fs.afterProcessCrash()
+    this.fs = remains
     await db.close().catch(() => {})
     await new Promise(setImmediate)
     this.backgroundErrors.length = errorsBefore

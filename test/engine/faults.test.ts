@@ -1,0 +1,146 @@
+import { expect, test } from 'vitest'
+import { MemoryFileSystem, open, StorageError } from '../../src/index.js'
+import { FakeClock } from '../support/clock.js'
+import { seededRandom } from '../support/random.js'
+import { seeds } from '../support/seeds.js'
+import { keysOf, ROOT, TestStore } from '../support/store.js'
+import { expectLedger, LEDGER_FAMILIES, type Progress, writeEntry } from './ledger.js'
+
+function unlessStorageFailed(error: unknown) {
+  if (!(error instanceof StorageError)) throw error
+}
+
+test.for(seeds(40))('storage that fails at random loses nothing (seed %i)', async (seed) => {
+  const random = seededRandom(seed)
+  const fs = new MemoryFileSystem()
+  const clock = new FakeClock()
+  const errors: Error[] = []
+  const sizes = { flushSizeBytes: 4096, walSegmentBytes: 2000, splitSizeBytes: 40_000 }
+  const options = { clock, random, onError: (error: Error) => errors.push(error), ...sizes }
+  const db = await open(ROOT, { fs, ...options })
+  const table = await db.createTable('t', { families: LEDGER_FAMILIES, splits: ['r3'] })
+
+  const failureShare = random.pick([0.003, 0.02, 0.08])
+  fs.intercept = () => {
+    if (random.chance(failureShare)) return random.pick(['fail', 'fail-after'] as const)
+    return random.chance(0.3) ? new Promise(setImmediate) : undefined
+  }
+  const rows = new Map<string, Progress>()
+  // The outcome of a write that failed is unknown, so its row takes no more.
+  const writeRows = async (writer: number) => {
+    for (let i = 0; i < 6; i++) {
+      const progress = { acknowledged: 0, begun: 0 }
+      rows.set(`r${i}-${writer}`, progress)
+      try {
+        for (; progress.begun < 10; progress.acknowledged++) {
+          await writeEntry(table, `r${i}-${writer}`, ++progress.begun, random.int(200))
+        }
+      } catch (error) {
+        unlessStorageFailed(error)
+      }
+    }
+  }
+  const upkeep = async () => {
+    for (let i = 0; i < 12; i++) {
+      clock.tick()
+      const step = random.pick([
+        () => table.flush(),
+        () => table.compact({ major: true }),
+        () => table.split(`r${random.int(6)}-2`),
+        () => db.createSnapshot('t', `s${i}`),
+        () => db.alterTable('t', { families: { [`added${i}`]: {} } }),
+      ])
+      await step().catch(unlessStorageFailed)
+    }
+  }
+  await Promise.all([upkeep(), ...[1, 2, 3, 4].map(writeRows)])
+
+  const afterCut = await open(ROOT, { fs: fs.afterPowerLoss(random), ...options })
+  await expectLedger(afterCut, 't', rows)
+  await afterCut.close()
+
+  fs.intercept = undefined
+  await writeEntry(table, 'r0-last', 1)
+  rows.set('r0-last', { acknowledged: 1, begun: 1 })
+  await expectLedger(db, 't', rows)
+  for (const { name } of await db.listSnapshots())
+    await (await db.cloneSnapshot(name, name)).count()
+  await db.close()
+  for (const error of errors) unlessStorageFailed(error)
+})
+
+test('a write that was reported as failed does not return after later ones succeeded', async () => {
+  const store = await TestStore.withTable()
+  await store.table.put('before', { 'f:': '1' })
+  store.fs.intercept = ({ name }) => (name === 'sync' ? 'fail-after' : undefined)
+  await expect(store.table.put('failed', { 'f:': '2' })).rejects.toMatchObject({ code: 'IO_ERROR' })
+  store.fs.intercept = undefined
+  await store.table.put('later', { 'f:': '3' })
+  await store.expectInEveryState(async (table) => {
+    expect(await keysOf(table.scan())).toEqual(['before', 'later'])
+  })
+})
+
+test('a full disk refuses writes by name, serves reads, and takes writes once there is room', async () => {
+  const store = await TestStore.withTable({}, { flushSizeBytes: 20_000 })
+  store.fs.capacityBytes = 300_000
+  const acknowledged: string[] = []
+  const fill = async () => {
+    for (let i = 1000; ; i++) {
+      await store.table.put(`row${i}`, { 'f:': 'x'.repeat(1000) })
+      acknowledged.push(`row${i}`)
+    }
+  }
+  await expect(fill()).rejects.toMatchObject({ code: 'DISK_FULL', message: /\/store\/wal/ })
+  expect(await keysOf(store.table.scan())).toEqual(acknowledged)
+
+  store.fs.capacityBytes = Infinity
+  await store.table.put('with room', { 'f:': '' })
+  await store.table.compact({ major: true })
+  for (const error of store.backgroundErrors.splice(0)) {
+    expect(error).toMatchObject({ code: 'DISK_FULL' })
+  }
+  await store.expectInEveryState(async (table) => {
+    expect(await keysOf(table.scan())).toEqual([...acknowledged, 'with room'])
+  })
+})
+
+test('a corrupt block fails only the reads that need it, and is never compacted away', async () => {
+  const store = await TestStore.withTable({ families: { f: { blockSizeBytes: 1024 } } })
+  const cells = { 'f:': 'x'.repeat(100) }
+  await store.table.putMany(Array.from({ length: 100 }, (_, i) => ({ row: `r${100 + i}`, cells })))
+  await store.restart()
+  const path = store.fs.paths().find((each) => each.endsWith('.hfile'))!
+  store.fs.flipByte(path, 200)
+
+  const corrupt = {
+    code: 'CORRUPT',
+    message: expect.stringContaining(`${path} is damaged at offset 0`),
+  }
+  await expect(store.table.get('r100')).rejects.toMatchObject(corrupt)
+  await expect(store.table.count()).rejects.toMatchObject(corrupt)
+  await expect(store.table.compact({ major: true })).rejects.toMatchObject(corrupt)
+  expect(await store.table.count({ startRow: 'r150' })).toBe(50)
+
+  store.fs.flipByte(path, 200)
+  expect(await store.table.count()).toBe(100)
+})
+
+test.for([
+  ['the log', /\.log$/, 70],
+  ['the catalog', /catalog\/\d+$/, 20],
+  ['a manifest', /\.manifest\/\d+$/, 20],
+] as const)('damage to %s stops the opening, and changes no data', async ([, pattern, offset]) => {
+  const store = await TestStore.withTable()
+  await store.table.put('a', { 'f:': '1' })
+  await store.table.put('b', { 'f:': '2' })
+  const fs = store.fs.afterProcessCrash()
+  const path = fs.paths().find((each) => pattern.test(each))!
+  fs.flipByte(path, offset)
+  const corrupt = { code: 'CORRUPT', message: expect.stringContaining(path) }
+  await expect(open(ROOT, { fs })).rejects.toMatchObject(corrupt)
+
+  fs.flipByte(path, offset)
+  await using db = await open(ROOT, { fs })
+  expect(await keysOf(db.table('t').scan())).toEqual(['a', 'b'])
+})
