@@ -13,10 +13,19 @@ export interface CellStyle {
   readonly maxLength: number
 }
 
+interface ShownColumn {
+  readonly text: string
+  readonly formatter: Formatter | undefined
+}
+
+/** Most tables repeat a few columns in every row. Others must not fill the memory. */
+const MAX_REMEMBERED_COLUMNS = 256
+
 /** Prints cells as `get` and `scan` do. */
 export class CellLines {
   private row: ByteString | undefined
   private rowText = ''
+  private readonly columns = new Map<string, ShownColumn>()
 
   constructor(
     private readonly out: Printer,
@@ -29,36 +38,58 @@ export class CellLines {
   print(cell: CellOfRow): boolean {
     const row = fromBytes(cell.row)
     const startsRow = row !== this.row
-    if (startsRow) [this.row, this.rowText] = [row, this.showKey(row)]
-    const [family, qualifier] = [fromText(cell.family), fromBytes(cell.qualifier)]
-    const { byColumn, formatter: forAll, maxLength } = this.style
-    const formatter = (byColumn.size > 0 && byColumn.get(`${family}:${qualifier}`)) || forAll
-    const value = fromBytes(cell.value)
+    this.row = row
     if (this.out.isJson) {
-      const shown = cell.type
-        ? undefined
-        : formatter
-          ? formatted(formatter, value)
-          : jsonBytes(value)
-      this.out.data({
-        row: jsonBytes(row),
-        family: cell.family,
-        qualifier: jsonBytes(qualifier),
-        timestamp: String(cell.timestamp),
-        type: cell.type,
-        value: shown,
-      })
-      return startsRow
+      this.printJson(row, cell)
+    } else {
+      if (startsRow) this.rowText = this.showKey(row)
+      this.printText(cell)
     }
+    return startsRow
+  }
+
+  private printJson(row: ByteString, cell: CellOfRow): void {
+    const { family, type } = cell
+    const qualifier = fromBytes(cell.qualifier)
+    const { formatter } = this.column(family, qualifier)
+    const value = fromBytes(cell.value)
+    this.out.data({
+      row: jsonBytes(row),
+      family,
+      qualifier: jsonBytes(qualifier),
+      timestamp: String(cell.timestamp),
+      type,
+      value: type ? undefined : formatter ? formatted(formatter, value) : jsonBytes(value),
+    })
+  }
+
+  private printText(cell: CellOfRow): void {
+    const { maxLength } = this.style
+    const column = this.column(cell.family, fromBytes(cell.qualifier))
     const content = cell.type
       ? `type=${cell.type}`
-      : `value=${formatter ? safeLine(formatted(formatter, value)) : this.dialect.showValue(value)}`
+      : `value=${this.showValue(fromBytes(cell.value), column.formatter)}`
     const whole = `timestamp=${this.dialect.showTimestamp(cell.timestamp)}, ${content}`
     const text = whole.length > maxLength ? whole.slice(0, maxLength).toWellFormed() : whole
-    const column = `${this.showKey(family)}:${this.showKey(qualifier)}`
-    if (this.showsRow) this.out.columns(this.rowText, `column=${column}, ${text}`)
-    else this.out.columns(column, text)
-    return startsRow
+    if (this.showsRow) this.out.columns(this.rowText, `column=${column.text}, ${text}`)
+    else this.out.columns(column.text, text)
+  }
+
+  private column(familyName: string, qualifier: ByteString): ShownColumn {
+    const family = fromText(familyName)
+    const name = `${family}:${qualifier}`
+    let column = this.columns.get(name)
+    if (column) return column
+    column = {
+      text: `${this.showKey(family)}:${this.showKey(qualifier)}`,
+      formatter: this.style.byColumn.get(name) ?? this.style.formatter,
+    }
+    if (this.columns.size < MAX_REMEMBERED_COLUMNS) this.columns.set(name, column)
+    return column
+  }
+
+  private showValue(value: ByteString, formatter: Formatter | undefined): string {
+    return formatter ? safeLine(formatted(formatter, value)) : this.dialect.showValue(value)
   }
 
   /** A formatter of numbers leaves alone the keys that cannot be one. */
