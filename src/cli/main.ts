@@ -1,4 +1,6 @@
 #!/usr/bin/env node
+import { closeSync } from 'node:fs'
+import { isatty } from 'node:tty'
 import { Command } from 'commander'
 import { hasCode, toError } from '../model/errors.js'
 import { safeText } from '../shell/output/escape.js'
@@ -11,6 +13,15 @@ interface HFileFlags {
   readonly file: string
   readonly printkv?: boolean
   readonly printmeta?: boolean
+}
+
+const terminals = [0, 1, 2].filter((fd) => isatty(fd))
+
+/** An open pipe on stdin would keep the process alive. */
+function exit(status: number): never {
+  // Node aborts as it exits if it cannot reset a terminal, as when its window was closed.
+  for (const fd of terminals) if (!isatty(fd)) closeSync(fd)
+  process.exit(status)
 }
 
 const program = new Command('windrow')
@@ -28,8 +39,7 @@ program
   .option('--json', 'print one JSON value a line')
   .action(async (script: string | undefined, flags: ShellFlags) => {
     const { runShell } = await import('./shell-command.js')
-    // An open pipe on stdin would keep the process alive after `exit`.
-    process.exit(await runShell(script, flags))
+    exit(await runShell(script, flags))
   })
 
 program

@@ -117,3 +117,16 @@ test('a question waits for its answer', async () => {
   await terminal.send('y\r', '> ')
   expect(await terminal.send("is_disabled 't'\r", 'row(s)')).toContain('true')
 })
+
+test('a terminal that hangs up ends the shell without a crash', async () => {
+  const hangUp = `
+import os, pty, sys
+pid, terminal = pty.fork()
+if pid == 0: os.execv(sys.argv[1], sys.argv[1:])
+while b'>' not in os.read(terminal, 4096): pass
+os.close(terminal)
+print(os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))`
+  const running = new Running('python3', ['-c', hangUp, process.execPath, BIN, 'shell'], folder)
+  // The end of the input and SIGHUP arrive in either order.
+  expect((await running.ended).stdout).toMatch(/^(0|1|129)\n$/)
+})

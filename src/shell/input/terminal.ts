@@ -42,6 +42,8 @@ export class Terminal implements LineSource {
       if (this.waiter) output.write('\n')
       this.waiter?.resolve()
     })
+    // A terminal that has hung up fails every call, and SIGHUP ends the run.
+    for (const emitter of [input, this.readline]) emitter.on('error', () => {})
     this.readline.on('SIGINT', () => this.interrupt())
   }
 

@@ -3,7 +3,7 @@ import { MIB } from '../../model/limits.js'
 import { ScriptError } from './errors.js'
 
 export const MAX_STATEMENT_BYTES = 16 * MIB
-export const MAX_STRING_BYTES = 32 * MIB
+const MAX_STRING_BYTES = 32 * MIB
 export const MAX_ITEMS = 2_000_000
 export const MAX_INTEGER_BITS = 65_536
 /** Of method calls, and of arrays and hashes within each other. */
