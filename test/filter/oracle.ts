@@ -180,7 +180,9 @@ function model(filter: Filter, reversed: boolean): Model {
       return () => passing((cell) => isIn(filter, cell) && holds(cell.value, filter))
     case 'keyOnly': {
       const rewrite = (value: string) =>
-        filter.lengthAsValue ? `\0\0\0${String.fromCharCode(value.length)}` : ''
+        filter.lengthAsValue
+          ? textOf(Buffer.from(value.length.toString(16).padStart(8, '0'), 'hex'))
+          : ''
       return () => passing(always, { pass: () => rewrite })
     }
     case 'firstKeyOnly':

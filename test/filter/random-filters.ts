@@ -11,11 +11,20 @@ const SYMBOLS = ['\0', 'a', 'b', '\xff']
 const QUALIFIERS = ['', '\0', 'a', 'a\0', 'aa', 'ab', 'b', '\xff', '\xff\xff']
 const VALUES = ['', 'a', 'b', 'Ab', '\0\0\0\0\0\0\0\x01', '\xff'.repeat(8)]
 
-function times<T>(count: number, make: () => T): T[] {
+/** What filters are made of. A character stands for a byte. */
+export interface Vocabulary {
+  qualifiers: readonly string[]
+  values: readonly string[]
+  timestamps: readonly bigint[]
+}
+
+const VOCABULARY: Vocabulary = { qualifiers: QUALIFIERS, values: VALUES, timestamps: TIMESTAMPS }
+
+export function times<T>(count: number, make: () => T): T[] {
   return Array.from({ length: count }, make)
 }
 
-function word(random: SeededRandom, length: number): string {
+export function word(random: SeededRandom, length: number): string {
   return times(length, () => random.pick(SYMBOLS)).join('')
 }
 
@@ -33,11 +42,11 @@ export function randomRows(random: SeededRandom, most = 12): PlainCell[][] {
   return rows.filter((cells) => cells.length > 0)
 }
 
-function randomLeaf(random: SeededRandom): Filter {
+export function randomLeaf(random: SeededRandom, vocabulary: Vocabulary): Filter {
   const flag = () => random.chance(0.5)
   const key = () => bytesOf(word(random, random.int(3)))
-  const qualifier = () => bytesOf(random.pick(QUALIFIERS))
-  const value = () => bytesOf(random.pick(VALUES))
+  const qualifier = () => bytesOf(random.pick(vocabulary.qualifiers))
+  const value = () => bytesOf(random.pick(vocabulary.values))
   const column = () => [random.pick(FAMILIES), qualifier()] as const
   const test = (bytes: () => Uint8Array) => {
     if (random.chance(0.75)) {
@@ -87,7 +96,7 @@ function randomLeaf(random: SeededRandom): Filter {
     () => filters.columnPagination(random.int(4), flag() ? random.int(3) : qualifier()),
     () => filters.firstKeyOnly(),
     () => filters.keyOnly({ lengthAsValue: flag() }),
-    () => filters.timestamps(times(random.int(4), () => random.pick(TIMESTAMPS))),
+    () => filters.timestamps(times(random.int(4), () => random.pick(vocabulary.timestamps))),
     () => filters.singleColumnValue(...column(), ...test(value), options()),
     () => filters.singleColumnValueExclude(...column(), ...test(value), options()),
     () => filters.columnValue(...column(), ...test(value)),
@@ -99,9 +108,13 @@ function randomLeaf(random: SeededRandom): Filter {
   ])()
 }
 
-export function randomFilter(random: SeededRandom, depth = 3): Filter {
-  if (depth === 0 || random.chance(0.25)) return randomLeaf(random)
-  const child = () => randomFilter(random, depth - 1)
+export function randomFilter(
+  random: SeededRandom,
+  depth = 3,
+  leaf = () => randomLeaf(random, VOCABULARY),
+): Filter {
+  if (depth === 0 || random.chance(0.25)) return leaf()
+  const child = () => randomFilter(random, depth - 1, leaf)
   const children = () => times(random.pick([0, 1, 2, 2, 2, 2, 3, 3]), child)
   if (random.chance(0.2)) return random.pick([filters.skip, filters.while])(child())
   return random.pick([filters.and, filters.or])(...children())
