@@ -6,7 +6,7 @@ import { mapConcurrently } from '../model/concurrency.js'
 import { assert } from '../model/errors.js'
 import {
   DATA_DIRECTORY,
-  HFILE_SUFFIX,
+  isHFile,
   regionDirectory,
   regionDirectoryOf,
   WAL_DIRECTORY,
@@ -123,7 +123,7 @@ export class Sweeper {
     const paths: string[] = []
     for (const family of await this.folders(regionFolder, NAMED_FOLDER)) {
       for (const { name } of await this.fs.list(`${this.root}/${family}`)) {
-        if (name.endsWith(HFILE_SUFFIX)) paths.push(`${family}/${name}`)
+        if (isHFile(`${family}/${name}`)) paths.push(`${family}/${name}`)
       }
     }
     return paths

@@ -5,7 +5,7 @@ import type { FamilyDescriptor, TableDescriptor } from '../model/descriptors.js'
  *
  *   data/<table>-<id>/<region id>/.regioninfo
  *                                 .manifest/<number>
- *                                 <family>-<id>/<random>.hfile
+ *                                 <family>-<id>/<16 random hex digits>
  *   wal/<server id>/<number>.log
  *
  * Ids make the names unique, on filesystems that ignore case too. Users' names are only a hint for
@@ -13,7 +13,6 @@ import type { FamilyDescriptor, TableDescriptor } from '../model/descriptors.js'
  */
 export const DATA_DIRECTORY = 'data'
 export const WAL_DIRECTORY = 'wal'
-export const HFILE_SUFFIX = '.hfile'
 
 function folderName({ name, id }: TableDescriptor | FamilyDescriptor): string {
   return `${name.replace(/\W/g, '_').slice(0, 40)}-${id}`
@@ -36,7 +35,12 @@ export function hfilePath(
   family: FamilyDescriptor,
   uniqueName: string,
 ): string {
-  return `${regionPath}/${folderName(family)}/${uniqueName}${HFILE_SUFFIX}`
+  return `${regionPath}/${folderName(family)}/${uniqueName}`
+}
+
+/** HBase would take a name with a suffix for a reference to a file. */
+export function isHFile(path: string): boolean {
+  return /-\d+\/[0-9a-f]{16}$/.test(path)
 }
 
 /** The region folder that an HFile lies in. */

@@ -16,7 +16,9 @@ const OPTION_KEYS = [...COMMANDS.values()].flatMap(({ options }) => options ?? [
 
 /** The key of an option is a constant that holds its own name. */
 const CONSTANTS = new Map<string, Value>([
-  ...[...OPTION_KEYS, ...REFUSED_OPTIONS.keys(), 'NONE'].map((key) => [key, key] as const),
+  ...[...OPTION_KEYS, ...REFUSED_OPTIONS.keys(), 'NONE', 'FOREVER'].map(
+    (key) => [key, key] as const,
+  ),
   ['STARTKEY', 'STARTROW'],
   ['ENDKEY', 'STOPROW'],
   ...RUBY_CLASSES,

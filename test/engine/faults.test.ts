@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest'
 import { MemoryFileSystem, open, StorageError } from '../../src/index.js'
+import { isHFile } from '../../src/region/layout.js'
 import { FakeClock } from '../support/clock.js'
 import { seededRandom } from '../support/random.js'
 import { seeds } from '../support/seeds.js'
@@ -110,7 +111,7 @@ test('a corrupt block fails only the reads that need it, and is never compacted 
   const cells = { 'f:': 'x'.repeat(100) }
   await store.table.putMany(Array.from({ length: 100 }, (_, i) => ({ row: `r${100 + i}`, cells })))
   await store.restart()
-  const path = store.fs.paths().find((each) => each.endsWith('.hfile'))!
+  const path = store.fs.paths().find(isHFile)!
   store.fs.flipByte(path, 200)
 
   const corrupt = {

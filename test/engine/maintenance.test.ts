@@ -1,5 +1,6 @@
 import { expect, test, vi } from 'vitest'
 import type { Table } from '../../src/index.js'
+import { isHFile } from '../../src/region/layout.js'
 import { keysOf, TestStore } from '../support/store.js'
 
 const DAY_MS = 86_400_000
@@ -71,7 +72,7 @@ test('a scheduled major compaction frees what was deleted', async () => {
   expect((await soleRegion(store.table)).fileCount).toBe(2)
   store.clock.advance(8 * DAY_MS)
   store.clock.tick()
-  await vi.waitFor(() => expect(filesLike(store, /\.hfile$/)).toEqual([]))
+  await vi.waitFor(() => expect(store.fs.paths().filter(isHFile)).toEqual([]))
 })
 
 test('a snapshot copies no data, outlives its source, and its files go with their last user', async () => {
@@ -79,10 +80,10 @@ test('a snapshot copies no data, outlives its source, and its files go with thei
   const { db, table } = store
   await load(table, 100)
   await table.flush()
-  const original = filesLike(store, /\.hfile$/)
+  const original = store.fs.paths().filter(isHFile)
   await db.createSnapshot('t', 's')
   const clone = await db.cloneSnapshot('s', 'clone')
-  expect(filesLike(store, /\.hfile$/)).toEqual(original)
+  expect(store.fs.paths().filter(isHFile)).toEqual(original)
 
   await table.put('later', KILOBYTE)
   await table.split()
@@ -116,7 +117,7 @@ test('a read that is under way keeps the files that a compaction replaces', asyn
   })
   const count = table.count()
   await isHeld
-  const [old] = fs.paths().filter((path) => path.endsWith('.hfile'))
+  const [old] = fs.paths().filter(isHFile)
   await table.compact({ major: true })
   expect(fs.paths()).toContain(old)
   release()

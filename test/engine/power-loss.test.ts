@@ -120,7 +120,7 @@ test.for(seeds(2))(
 
 test.for([
   ['the log', /\.log$/],
-  ['HFiles', /\.hfile$/],
+  ['HFiles', /\/data\//],
 ] as const)('the same check fails if syncs of %s are left out', async ([, files]) => {
   const skipSync = ({ name, path }: Call) =>
     name === 'sync' && files.test(path) ? 'skip' : undefined

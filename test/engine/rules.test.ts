@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import type { Table } from '../../src/index.js'
+import { isHFile } from '../../src/region/layout.js'
 import { keysOf, TestStore, text, valuesOf } from '../support/store.js'
 
 const ALL = { versions: 'all' } as const
@@ -222,7 +223,7 @@ test('a scan whose consumer pauses gets every row once, and pins nothing meanwhi
     await table.split()
     await table.compact({ major: true })
     const regions = await table.regions()
-    expect(store.fs.paths().filter((path) => path.endsWith('.hfile'))).toHaveLength(regions.length)
+    expect(store.fs.paths().filter(isHFile)).toHaveLength(regions.length)
     expect(regions.map((region) => region.memstoreBytes)).toEqual(regions.map(() => 0))
   }
   expect(seen).toEqual(keys.map((key, i) => [key, sizeOf(i)]))

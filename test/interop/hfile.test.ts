@@ -8,7 +8,7 @@ import { printHFile } from '../../src/cli/hfile-command.js'
 import { open as openStore } from '../../src/index.js'
 import { CellType, compareKeys, isFamilyMarker, sameRow } from '../../src/model/cell.js'
 import { COMPRESSIONS } from '../../src/model/descriptors.js'
-import { HFILE_SUFFIX } from '../../src/region/layout.js'
+import { isHFile } from '../../src/region/layout.js'
 import {
   keyOfShown,
   makeCell,
@@ -275,12 +275,9 @@ describe('HBase reads what a store flushed', () => {
     const table = db.table('t')
     const rows = await fill(table, seededRandom(7))
     await table.flush()
-    const files = readdirSync(root, { recursive: true }).filter((name) =>
-      name.endsWith(HFILE_SUFFIX),
-    )
+    const files = readdirSync(root, { recursive: true }).filter((name) => isHFile(name))
     expect(files).toHaveLength(1)
-    // HBase takes a name with a dot for a reference to half of another file.
-    const path = save(readFileSync(join(root, files[0])))
+    const path = join(root, files[0])
 
     const stored = await ask('scan', path)
     expect(stored).toEqual(await scan(await open(readFileSync(path))))
