@@ -1,15 +1,15 @@
 import { compareBytes, NO_BYTES, prefixEnd, Slab, successor } from '../model/bytes.js'
 import { compareEnds, isBelowEnd, type KeyRange } from '../model/key-range.js'
 import { passingSigns } from './byte-test.js'
-import type { Bounds, Comparator, Operator } from './tree.js'
+import type { Bounds, Comparator, Filter, Operator } from './tree.js'
 
 /* Most filters on row keys and on qualifiers come down to a set of ranges, in which one can seek. */
 
-export function prefixRange(prefix: Uint8Array): KeyRange {
+function prefixRange(prefix: Uint8Array): KeyRange {
   return { startRow: prefix, endRow: prefixEnd(prefix) }
 }
 
-export function boundedRange({ start, includeStart, stop, includeStop }: Bounds): KeyRange {
+function boundedRange({ start, includeStart, stop, includeStop }: Bounds): KeyRange {
   return {
     startRow: includeStart || start.length === 0 ? start : successor(start),
     endRow: includeStop && stop.length > 0 ? successor(stop) : stop,
@@ -18,11 +18,11 @@ export function boundedRange({ start, includeStart, stop, includeStop }: Bounds)
 
 type Bytewise = Extract<Comparator, { type: 'binary' | 'binaryPrefix' }>
 
-export function isBytewise(comparator: Comparator): comparator is Bytewise {
+function isBytewise(comparator: Comparator): comparator is Bytewise {
   return comparator.type === 'binary' || comparator.type === 'binaryPrefix'
 }
 
-export function passingRanges(op: Operator, comparator: Bytewise): KeyRange[] {
+function passingRanges(op: Operator, comparator: Bytewise): KeyRange[] {
   const startRow = comparator.bytes
   const endRow = comparator.type === 'binary' ? successor(startRow) : prefixEnd(startRow)
   const ranges: KeyRange[] = []
@@ -31,6 +31,34 @@ export function passingRanges(op: Operator, comparator: Bytewise): KeyRange[] {
   if (equal) ranges.push({ startRow, endRow })
   if (above && endRow.length > 0) ranges.push({ startRow: endRow, endRow: NO_BYTES })
   return ranges
+}
+
+type KeyPart = 'row' | 'qualifier'
+
+/** Undefined unless the filter passes just the cells whose `part` lies in some ranges. */
+function rangesOf(filter: Filter, part: KeyPart): KeyRange[] | undefined {
+  if (filter.type === part && isBytewise(filter.comparator)) {
+    return passingRanges(filter.op, filter.comparator)
+  }
+  if (filter.type === 'or') {
+    // Programs join thousands of prefixes or keys so. One search then stands for asking each.
+    const ranges = filter.filters.map((member) => rangesOf(member, part))
+    return ranges.every((ofMember) => ofMember !== undefined) ? ranges.flat() : undefined
+  }
+  if (part === 'row') {
+    if (filter.type === 'prefix') return [prefixRange(filter.prefix)]
+    return filter.type === 'multiRowRange' ? filter.ranges.map(boundedRange) : undefined
+  }
+  if (filter.type === 'columnPrefix') return filter.prefixes.map(prefixRange)
+  return filter.type === 'columnRange' ? [boundedRange(filter.range)] : undefined
+}
+
+export function rangeSetOf(filter: Filter): RangeSet | undefined {
+  for (const part of ['row', 'qualifier'] as const) {
+    const ranges = rangesOf(filter, part)
+    if (ranges) return new RangeSet(part, ranges)
+  }
+  return undefined
 }
 
 /** Sorts the ranges, and joins those that touch. */
@@ -57,7 +85,10 @@ export class RangeSet {
   private readonly view: DataView
   private readonly offsets = [0]
 
-  constructor(ranges: readonly KeyRange[]) {
+  constructor(
+    readonly part: KeyPart,
+    ranges: readonly KeyRange[],
+  ) {
     for (const { startRow, endRow } of disjoint(ranges)) {
       this.edges.push(startRow)
       if (endRow.length > 0) this.edges.push(endRow)

@@ -1,6 +1,5 @@
 import type { Cell } from '../model/cell.js'
 import { assert } from '../model/errors.js'
-import type { KeyRange } from '../model/key-range.js'
 import { byteTest } from './byte-test.js'
 import {
   FamilyNode,
@@ -19,30 +18,26 @@ import {
   SingleColumnValueNode,
 } from './named-column-nodes.js'
 import type { FilterNode } from './node.js'
-import { boundedRange, isBytewise, passingRanges, prefixRange, RangeSet } from './ranges.js'
+import { type RangeSet, rangeSetOf } from './ranges.js'
 import { FuzzyRowNode, PageNode, RowRangesNode, RowTestNode } from './row-nodes.js'
 import { TimestampSet } from './timestamp-set.js'
 import type { Filter } from './tree.js'
 import { SkipNode, WhileNode } from './wrapper-nodes.js'
 
 /** What is sorted for a filter lasts as long as the filter does: over all the batches of a scan. */
-const rangeSets = new WeakMap<Filter, RangeSet>()
+const rangeSets = new WeakMap<Filter, RangeSet | undefined>()
 const timestampSets = new WeakMap<Filter, TimestampSet>()
 
 function remember<T>(cache: WeakMap<Filter, T>, filter: Filter, make: () => T): T {
-  let value = cache.get(filter)
-  if (value === undefined) cache.set(filter, (value = make()))
-  return value
+  if (!cache.has(filter)) cache.set(filter, make())
+  return cache.get(filter)!
 }
 
 function toNode(filter: Filter, reversed: boolean): FilterNode {
   const child = (inner: Filter): FilterNode => toNode(inner, reversed)
-  const rangeSet = (ranges: () => KeyRange[]): RangeSet =>
-    remember(rangeSets, filter, () => new RangeSet(ranges()))
-  const rowsIn = (ranges: () => KeyRange[]): FilterNode =>
-    new RowRangesNode(rangeSet(ranges), reversed)
-  const qualifiersIn = (ranges: () => KeyRange[]): FilterNode =>
-    new QualifierRangesNode(rangeSet(ranges))
+  const ranges = remember(rangeSets, filter, () => rangeSetOf(filter))
+  if (ranges?.part === 'row') return new RowRangesNode(ranges, reversed)
+  if (ranges) return new QualifierRangesNode(ranges)
 
   switch (filter.type) {
     case 'and':
@@ -53,28 +48,18 @@ function toNode(filter: Filter, reversed: boolean): FilterNode {
       return new SkipNode(child(filter.filter))
     case 'while':
       return new WhileNode(child(filter.filter))
-    case 'row': {
-      const { op, comparator } = filter
-      if (!isBytewise(comparator)) return new RowTestNode(byteTest(filter))
-      return rowsIn(() => passingRanges(op, comparator))
-    }
-    case 'qualifier': {
-      const { op, comparator } = filter
-      if (!isBytewise(comparator)) return new QualifierTestNode(byteTest(filter))
-      return qualifiersIn(() => passingRanges(op, comparator))
-    }
+    case 'row':
+      return new RowTestNode(byteTest(filter))
+    case 'qualifier':
+      return new QualifierTestNode(byteTest(filter))
     case 'family':
       return new FamilyNode(byteTest(filter))
     case 'value':
       return new ValueNode(byteTest(filter))
-    case 'prefix':
-      return rowsIn(() => [prefixRange(filter.prefix)])
     case 'inclusiveStop': {
       const comparator = { type: 'binary', bytes: filter.row } as const
       return child({ type: 'row', op: reversed ? '>=' : '<=', comparator })
     }
-    case 'multiRowRange':
-      return rowsIn(() => filter.ranges.map(boundedRange))
     case 'fuzzyRow':
       return new OrNode(
         filter.keys.map((key) => new FuzzyRowNode(key, reversed)),
@@ -82,10 +67,6 @@ function toNode(filter: Filter, reversed: boolean): FilterNode {
       )
     case 'page':
       return new PageNode(filter.rows)
-    case 'columnPrefix':
-      return qualifiersIn(() => filter.prefixes.map(prefixRange))
-    case 'columnRange':
-      return qualifiersIn(() => [boundedRange(filter.range)])
     case 'columnPagination':
       return new ColumnPaginationNode(filter.limit, filter.from)
     case 'firstKeyOnly':
@@ -103,6 +84,11 @@ function toNode(filter: Filter, reversed: boolean): FilterNode {
       return new SingleColumnValueNode(filter)
     case 'dependentColumn':
       return new DependentColumnNode(filter)
+    case 'prefix':
+    case 'multiRowRange':
+    case 'columnPrefix':
+    case 'columnRange':
+      throw new Error(`A ${filter.type} filter is always a set of ranges`)
   }
 }
 
