@@ -108,16 +108,23 @@ function stepsCollide(steps: Step[]) {
   )
 }
 
+/** Not a difference: HBase reads its clock once for such puts and again for the other steps. */
+function hasTwoStamps({ condition, steps }: Write) {
+  const isUndatedPut = (step: Step) => 'put' in step && step.put[0]!.timestamp === undefined
+  return (
+    condition !== undefined && steps.some(isUndatedPut) && !steps.every((step) => 'put' in step)
+  )
+}
+
 export function writeDiffers(write: Write, ledger: Ledger) {
+  if (hasTwoStamps(write) || stepsCollide(write.steps)) return true
   const row = textOf(write.row)
   // Under a condition, an undated put takes the timestamp of the cell that met it, if that is ahead.
   const ahead = Object.keys(write.condition ? ledger.families : {})
     .flatMap((family) => [...ledger.history(row, family).puts.values()].flat())
     .filter((timestamp) => timestamp > now())
   const stamps = [now(), ...ahead]
-  return (
-    stepsCollide(write.steps) || write.steps.some((step) => stepDiffers(row, step, stamps, ledger))
-  )
+  return write.steps.some((step) => stepDiffers(row, step, stamps, ledger))
 }
 
 /**

@@ -1,4 +1,4 @@
-import { type Filter, spansRows } from '../../../src/filter/tree.js'
+import { type Bounds, type Filter, spansRows } from '../../../src/filter/tree.js'
 import { textOf } from '../../filter/driver.js'
 
 /*
@@ -31,11 +31,12 @@ const COLUMN_TESTS: Type[] = ['singleColumnValue', 'singleColumnValueExclude']
 const PRUNERS: Type[] = ['dependentColumn', 'singleColumnValueExclude']
 
 const childrenOf = (f: Filter) => ('filters' in f ? f.filters : 'filter' in f ? [f.filter] : [])
-export const partsOf = (f: Filter): Filter[] => [f, ...childrenOf(f).flatMap(partsOf)]
+const somePart = (f: Filter, test: Test): boolean =>
+  test(f) || childrenOf(f).some((child) => somePart(child, test))
 const holds =
   (...types: Type[]): Test =>
   (f) =>
-    partsOf(f).some((part) => types.includes(part.type))
+    somePart(f, (part) => types.includes(part.type))
 const isWrapper = (f: Filter) => f.type === 'skip' || f.type === 'while'
 
 /** Whether a list has a member that passes `first`, and after it one that passes `second`. */
@@ -47,7 +48,8 @@ function inOrder(list: Filter, first: Test, second: Test) {
 const together = (list: Filter, a: Test, b: Test) => inOrder(list, a, b) || inOrder(list, b, a)
 
 const seeksColumns: Test = (f) =>
-  partsOf(f).some(
+  somePart(
+    f,
     (part) =>
       part.type === 'columnPrefix' ||
       part.type === 'columnRange' ||
@@ -58,14 +60,27 @@ const leaps: Test = (f) =>
   seeksColumns(f) ||
   holds('family', 'columnValue', 'timestamps', 'columnPagination', 'firstKeyOnly', 'while')(f)
 
+/** At the head of a list, FirstKeyOnlyFilter has had its cell before any leap. */
+const waitsForCells = (member: Filter, list: Filter) =>
+  member.type === 'firstKeyOnly'
+    ? member !== childrenOf(list)[0]
+    : holds(
+        ...COLUMN_TESTS,
+        'dependentColumn',
+        'columnPagination',
+        'firstKeyOnly',
+        'skip',
+        'while',
+      )(member)
+
+const endsWithin = (a: Bounds, b: Bounds) =>
+  textOf(b.start) <= textOf(a.stop) && textOf(a.stop) < textOf(b.stop)
+
 /** HBase then reads the families that are named first, and the rest only for rows that pass. */
 const needsOnlyNamedFamilies: Test = (f) =>
-  partsOf(f).every(
-    (part) =>
-      childrenOf(part).length > 0 ||
-      part.type === 'columnValue' ||
-      ('filterIfMissing' in part && part.filterIfMissing),
-  )
+  childrenOf(f).length > 0
+    ? childrenOf(f).every(needsOnlyNamedFamilies)
+    : f.type === 'columnValue' || ('filterIfMissing' in f && f.filterIfMissing)
 
 /** Each is asked of every part of a filter. */
 export const FILTER_DIFFERENCES = {
@@ -90,7 +105,10 @@ export const FILTER_DIFFERENCES = {
     (f.type === 'fuzzyRow' && f.keys.length === 0) ||
     (f.type === 'multiRowRange' &&
       (f.ranges.length === 0 ||
-        f.ranges.some(({ start, stop }) => stop.length > 0 && textOf(start) === textOf(stop)))),
+        f.ranges.some(
+          ({ start, stop, includeStop }) =>
+            stop.length > 0 && !includeStop && textOf(start) === textOf(stop),
+        ))),
 
   /** LongComparator throws, or reads 8 bytes wherever the value ends. */
   'a long is compared with a value of another width': (f) => {
@@ -113,6 +131,21 @@ export const FILTER_DIFFERENCES = {
   /** PrivateCellUtil.increaseLastNonMaxByte takes bytes for signed, and turns 0xFF into 0. */
   'PrefixFilter in reverse misses a prefix that ends in 0xFF': (f, { reversed }) =>
     reversed && f.type === 'prefix' && f.prefix.at(-1) === 0xff,
+
+  /** ReversedRowRange sorts by stop row, where an empty one is the lowest. */
+  'MultiRowRangeFilter in reverse loses rows if a range has no stop': (f, { reversed }) =>
+    reversed && f.type === 'multiRowRange' && f.ranges.some(({ stop }) => stop.length === 0),
+
+  /** sortAndMerge keeps the first of two equal starts, and the flag of a stop that it swallows. */
+  'MultiRowRangeFilter merges the bounds of overlapping ranges wrongly': (f) =>
+    f.type === 'multiRowRange' &&
+    f.ranges.some((a) =>
+      f.ranges.some(
+        (b) =>
+          (textOf(a.start) === textOf(b.start) && a.includeStart !== b.includeStart) ||
+          (f.ranges.length > 2 && a.includeStop && !b.includeStop && endsWithin(a, b)),
+      ),
+    ),
 
   /** satisfies compares only as many bytes as the key has. */
   'FuzzyRowFilter passes a key that ends before its fixed bytes': (f, { shortestKey }) =>
@@ -152,12 +185,7 @@ export const FILTER_DIFFERENCES = {
 
   /** FilterListWithAND takes the longest leap, whatever the filters before it still wait for. */
   'a later filter of an AND hides cells from an earlier one': (f) =>
-    f.type === 'and' &&
-    inOrder(
-      f,
-      holds(...COLUMN_TESTS, 'dependentColumn', 'columnPagination', 'skip', 'while'),
-      leaps,
-    ),
+    f.type === 'and' && inOrder(f, (member) => waitsForCells(member, f), leaps),
 
   /** FilterListBase.compareCell reverses the order of columns along with that of rows. */
   'an OR loses columns in reverse': (f, { reversed }) =>
@@ -168,7 +196,7 @@ export const FILTER_DIFFERENCES = {
     f.type === 'or' &&
     (together(
       f,
-      holds('inclusiveStop', 'multiRowRange', 'while'),
+      holds('inclusiveStop', 'multiRowRange', 'fuzzyRow', 'while'),
       holds(...COLUMN_TESTS, 'skip'),
     ) ||
       f.filters.some(
@@ -184,9 +212,13 @@ export const WHOLE_FILTER_DIFFERENCES = {
     (reversed || holds('skip', 'while', 'or', 'singleColumnValueExclude')(f)),
 } satisfies Record<string, (filter: Filter, setting: Setting) => boolean>
 
+const PART_RULES = Object.values(FILTER_DIFFERENCES)
+
+export const sizeOf = (f: Filter): number =>
+  childrenOf(f).reduce((size, child) => size + sizeOf(child), 1)
+
 export function partDiffers(filter: Filter, setting: Setting) {
-  const rules = Object.values(FILTER_DIFFERENCES)
-  return partsOf(filter).some((part) => rules.some((rule) => rule(part, setting)))
+  return somePart(filter, (part) => PART_RULES.some((rule) => rule(part, setting)))
 }
 
 export function filterDiffers(filter: Filter, setting: Setting) {

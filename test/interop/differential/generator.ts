@@ -5,7 +5,7 @@ import { bytesOf, textOf } from '../../filter/driver.js'
 import { FAMILIES, randomFilter, randomLeaf, times, word } from '../../filter/random-filters.js'
 import type { SeededRandom } from '../../support/random.js'
 import { readDiffers, writeDiffers } from './data-differences.js'
-import { COUNTER, filterDiffers, partDiffers, partsOf, type Setting } from './filter-differences.js'
+import { COUNTER, filterDiffers, partDiffers, type Setting, sizeOf } from './filter-differences.js'
 import { filterText } from './filter-text.js'
 import { Ledger } from './ledger.js'
 import type { Column, ColumnName, Creation, Deletion, Read, Step, Write } from './operation.js'
@@ -204,7 +204,7 @@ export class Generator {
     return keys.filter((row) => (!low || row >= low) && (!high || row <= high))
   }
 
-  setting(options: ScanOptions, rows: string[], isScan: boolean): Setting {
+  private setting(options: ScanOptions, rows: string[], isScan: boolean): Setting {
     const histories = (row: string) => FAMILIES.map((family) => this.ledger.history(row, family))
     const isShown = (row: string) =>
       histories(row).some((history) =>
@@ -222,16 +222,14 @@ export class Generator {
       crossesRegions,
       shortestKey: Math.min(SHORTEST_ROW, showsStart ? shortestStart : Infinity),
       reversed: options.reversed ?? false,
-      get hasHiddenRows() {
-        return Boolean(isNarrowed) || !rows.every(isShown)
-      },
+      hasHiddenRows: Boolean(isNarrowed) || !rows.every(isShown),
       hasVersionsOfEmptyQualifier: rows
         .flatMap(histories)
         .some((history) => (history.puts.get('')?.length ?? 0) > 1),
     }
   }
 
-  tree(setting: Setting): Filter {
+  private tree(setting: Setting): Filter {
     const { random } = this
     const timestamps = times(4, () => this.timestamp())
     const vocabulary = { qualifiers: ['', ...QUALIFIERS, COUNTER], values: VALUES, timestamps }
@@ -242,7 +240,7 @@ export class Generator {
     const leastSize = random.pick([1, 1, 2, 3, 3, 3, 4, 5, 6])
     return drawUntil(
       () => randomFilter(random, Math.min(leastSize - 1, 3), leaf),
-      (filter) => partsOf(filter).length >= leastSize && !filterDiffers(filter, setting),
+      (filter) => sizeOf(filter) >= leastSize && !filterDiffers(filter, setting),
     )
   }
 

@@ -13,7 +13,7 @@ interface Marker {
 export class FamilyHistory {
   /** By qualifier, newest first. */
   readonly puts = new Map<string, bigint[]>()
-  private readonly markers = new Map<string, Marker>()
+  private readonly markers: Marker[] = []
 
   constructor(
     readonly options: FamilyOptions,
@@ -34,22 +34,22 @@ export class FamilyHistory {
       )
       return
     }
-    const key = `${type} ${timestamp} ${qualifier}`
-    if (!this.markers.has(key)) {
-      this.markers.set(key, { type, qualifier, timestamp, flushes: this.ledger.flushes })
-    }
+    const isKnown = (marker: Marker) =>
+      marker.timestamp === timestamp && marker.type === type && marker.qualifier === qualifier
+    if (this.markers.some(isKnown)) return
+    this.markers.push({ type, qualifier, timestamp, flushes: this.ledger.flushes })
   }
 
   markersOver(qualifier: string, timestamp: bigint) {
-    return [...this.markers.values()].filter(
+    return this.markers.filter(
       (marker) =>
-        (marker.type.startsWith('DeleteFamily') || marker.qualifier === qualifier) &&
-        (isOfOneVersion(marker) ? timestamp === marker.timestamp : timestamp <= marker.timestamp),
+        (isOfOneVersion(marker) ? timestamp === marker.timestamp : timestamp <= marker.timestamp) &&
+        (marker.qualifier === qualifier || marker.type.startsWith('DeleteFamily')),
     )
   }
 
   hasFamilyMarkerBelow(timestamp: bigint) {
-    return [...this.markers.values()].some(
+    return this.markers.some(
       (marker) => marker.type.startsWith('DeleteFamily') && marker.timestamp < timestamp,
     )
   }

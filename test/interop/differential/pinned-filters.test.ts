@@ -4,7 +4,7 @@ import { comparators, type Filter, filters, type ScanOptions } from '../../../sr
 import { bytesOf } from '../../filter/driver.js'
 import { sharedHBase } from '../hbase.js'
 import type { FILTER_DIFFERENCES, WHOLE_FILTER_DIFFERENCES } from './filter-differences.js'
-import { brief, put, remove } from './pins.js'
+import { brief, column, put, remove } from './pins.js'
 import { Twins } from './twins.js'
 
 /** The client would try for long to get past a filter that throws in the server. */
@@ -27,6 +27,7 @@ beforeAll(async () => {
     put('b', 'f:x=2', 'g:y=4'),
     put('c', 'f:x=3'),
     put('n', 'f:@1=1', 'f:@2=2', 'f:x=5'),
+    put('nn', 'f:x=\xc3\xa9'),
     put('o\xff', 'f:x=6'),
     put('p', 'f:x=7'),
   ]
@@ -84,6 +85,20 @@ const PINS: Record<Exclude<Rule, 'FuzzyRowFilter in reverse may never end'>, Pin
     '',
     'o\xff/f:x=6',
     { reversed: true },
+  ],
+  'MultiRowRangeFilter in reverse loses rows if a range has no stop': [
+    filters.multiRowRange([{ start: 'c', stop: 'd' }, { start: 'p' }]),
+    'p/f:x=7',
+    'p/f:x=7 c/f:x=3',
+    { reversed: true },
+  ],
+  'MultiRowRangeFilter merges the bounds of overlapping ranges wrongly': [
+    filters.multiRowRange([
+      { start: 'c', includeStart: false, stop: 'd' },
+      { start: 'c', stop: 'e' },
+    ]),
+    '',
+    'c/f:x=3',
   ],
   'FuzzyRowFilter passes a key that ends before its fixed bytes': [
     filters.fuzzyRow([{ key: 'cd', mask: '00' }]),
@@ -168,6 +183,25 @@ const OTHER_PINS: Record<string, Pin> = {
     'a/f:x=1 a/f:xz=2 a/g:y=3',
     'error',
     { limit: 1 },
+  ],
+  'WHILE starts again in the next region': [
+    "WHILE ValueFilter(=, 'binaryprefix:2')",
+    'b/f:x=2 n/f:=2',
+    'b/f:x=2',
+    { columns: ['f'], startRow: bytesOf('b') },
+  ],
+  'PageFilter in an OR counts no row': [
+    "ValueFilter(=, 'binary:9') OR PageFilter(1)",
+    'a/f:x=1 b/f:x=2 c/f:x=3',
+    'a/f:x=1',
+    { columns: [column('f:x')], stopRow: m },
+  ],
+  'an empty list of ranges is refused': [filters.multiRowRange([]), 'error', ''],
+  'ignoring case covers only ASCII': [
+    filters.value('=', comparators.regex('É', { ignoreCase: true })),
+    '',
+    'nn/f:x=\xc3\xa9',
+    {},
   ],
   'a regular expression may look ahead': ["RowFilter(=, 'regexstring:(?=c)')", 'c/f:x=3', 'error'],
 }

@@ -36,7 +36,7 @@ export function stampOf({ stored, during }: HBaseOutcome): number | undefined {
 }
 
 /**
- * HBase and Windrow, each with the table last created. HBase goes first, and Windrow's clock is set
+ * HBase and Windrow, each with the table last created. HBase writes first, and Windrow's clock is set
  * to the stamp that HBase gave, so that timestamps can be compared like everything else.
  */
 export class Twins {
@@ -63,12 +63,13 @@ export class Twins {
 
   async both(operation: Operation) {
     this.java.send(toJson(operation))
+    const meanwhile = operation.type === 'write' ? undefined : await this.windrow(operation)
     const hbase = JSON.parse(await this.java.receive()) as HBaseOutcome
     if (hbase.during) this.clock.wallMs = stampOf(hbase) ?? hbase.during[1]
-    return { hbase, windrow: await this.windrow(operation) }
+    return { hbase, windrow: meanwhile ?? (await this.windrow(operation)) }
   }
 
-  async windrow(operation: Operation): Promise<Outcome> {
+  private async windrow(operation: Operation): Promise<Outcome> {
     try {
       return { answer: (await this.perform(operation)) ?? undefined }
     } catch (error) {
