@@ -1,9 +1,10 @@
 import { spawn, type ChildProcess, type StdioOptions } from 'node:child_process'
 import { once } from 'node:events'
-import { mkdtemp, writeFile } from 'node:fs/promises'
+import { mkdtemp, rm, writeFile } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { delimiter, join, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
+import { QUICK_START, tether } from '../../../scripts/zookeeper/java.js'
 import { toolchain } from './toolchain.js'
 
 /** Properties of hbase-site.xml. */
@@ -30,7 +31,7 @@ const PROGRAMS = fileURLToPath(new URL('../java', import.meta.url))
 const RUBY_OVERRIDES = fileURLToPath(new URL('ruby', import.meta.url))
 const LOG_CONFIGURATION = fileURLToPath(new URL('log4j2.properties', import.meta.url))
 
-export const QUICK_START = ['-Xmx1g', '-XX:+UseSerialGC', '-XX:TieredStopAtLevel=1']
+export { QUICK_START }
 
 const OPENED_PACKAGES = [
   'java.base/java.io',
@@ -90,22 +91,11 @@ export async function launchJvm(
   const program = main.endsWith('.java') ? resolve(PROGRAMS, main) : main
   const child = spawn(java, [...flags, program, ...args], { stdio })
   await once(child, 'spawn')
-  return { child, folder, ended: tether(child, folder) }
-}
-
-/**
- * No handler of ours runs on SIGKILL, but the kernel closes our pipes. A watchdog reads one: a line
- * means that the JVM has ended, and the end of input that we have.
- */
-async function tether(child: ChildProcess, folder: string): Promise<number | null> {
-  const script = 'read -r line || { kill -9 "$1"; sleep 1; }; rm -rf "$2"'
-  const watchdog = spawn('sh', ['-c', script, 'watchdog', String(child.pid), folder], {
-    detached: true,
-    stdio: ['pipe', 'ignore', 'ignore'],
+  const ended = tether(child, folder).then(async () => {
+    await rm(folder, { recursive: true, force: true })
+    return child.exitCode
   })
-  child.once('exit', () => watchdog.stdin.end('\n'))
-  await Promise.all([once(child, 'close'), once(watchdog, 'exit')])
-  return child.exitCode
+  return { child, folder, ended }
 }
 
 function siteXml(settings: Settings): string {
