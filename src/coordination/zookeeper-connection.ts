@@ -137,7 +137,7 @@ export class Connection {
   end(why: string): void {
     if (this.failure) return
     const { host, port } = this.options.endpoint
-    const what = this.hasSession ? 'Lost the connection to' : 'Cannot connect to'
+    const what = this.hasSession || this.isExpired ? 'Lost' : 'Cannot reach'
     this.failure = new StorageError('IO_ERROR', `${what} ZooKeeper at ${host}:${port}: ${why}`)
     clearInterval(this.heartbeat)
     this.manager.socket.destroy()

@@ -1,13 +1,14 @@
 import { posix } from 'node:path'
 import { escape, unescape } from 'node:querystring'
 import zookeeper, { type ACL } from 'node-zookeeper-client'
-import { newerFormat } from '../model/errors.js'
+import { invalid, newerFormat } from '../model/errors.js'
 import { BUCKET_COUNT } from './zookeeper-buckets.js'
 import { isRefusal, type Connection } from './zookeeper-connection.js'
 
 //  <path>/<store id>                     holds the format's version
 //    servers/<session>,<server id>,<n>   ephemeral; ZooKeeper appends n, which only grows
 //    masters/<session>,<url>,<n>         ephemeral; the lowest n leads
+//    regions                             names the last writer of its children
 //    regions/0 ... regions/63            buckets of assignments
 //
 // With the session in its name, a znode is known for ours even if the reply to its creation was
@@ -25,7 +26,8 @@ const PRIVATE = [new zookeeper.ACL(Permission.ALL, new zookeeper.Id('auth', ''))
 /** For parents: any store may move in, and none can lock the others out. */
 const SHARED = [new zookeeper.ACL(Permission.READ | Permission.CREATE | Permission.DELETE, ANYONE)]
 
-export type Group = 'servers' | 'masters'
+const GROUPS = ['servers', 'masters'] as const
+type Group = (typeof GROUPS)[number]
 
 export interface Member {
   path: string
@@ -63,8 +65,9 @@ export class Tree {
     if (Number(version) > FORMAT_VERSION) {
       throw newerFormat(`The znode ${this.root}`, Number(version), FORMAT_VERSION)
     }
+    if (version !== undefined && this.acl === PRIVATE) await this.checkNobodyIsShutOut()
     await this.ensure(this.root, String(FORMAT_VERSION))
-    await Promise.all(['servers', 'masters', 'regions'].map((name) => this.ensure(this.at(name))))
+    await Promise.all([...GROUPS, 'regions'].map((name) => this.ensure(this.at(name))))
     await Promise.all(eachBucket((index) => this.ensure(this.at('regions', index))))
   }
 
@@ -95,16 +98,36 @@ export class Tree {
   }
 
   /** Writes those that differ, each on condition that `leader` is still there. */
-  async writeBuckets(texts: readonly string[], leader: Member): Promise<void> {
+  async writeBuckets(texts: readonly string[], leader: Member, writer: string): Promise<void> {
     const stored = await this.readBuckets()
     const writes = texts.map(async (text, index) => {
       if (text === stored[index]) return
       await this.connection.call<unknown>((client, reply) => {
         const change = client.transaction().check(leader.path)
+        change.setData(this.at('regions'), Buffer.from(writer))
         change.setData(this.at('regions', index), Buffer.from(text)).commit(reply)
       })
     })
     await Promise.all(writes)
+  }
+
+  /** Empty if the buckets have never been written. */
+  lastWriter(): Promise<string> {
+    return this.read(this.at('regions'))
+  }
+
+  /** One process that is given a secret must not take the znodes from a cluster that runs without. */
+  private async checkNobodyIsShutOut(): Promise<void> {
+    const rosters = await Promise.all(GROUPS.map((group) => this.list(group).catch(ifAbsent)))
+    if (!rosters.some((roster) => roster?.members.length)) return
+    if (isPrivateAcl(await this.aclOf(this.root))) return
+    throw invalid(
+      `This process has a secret, but the cluster at ${this.root} in ZooKeeper runs without one. It will join once those without have stopped.`,
+    )
+  }
+
+  private aclOf(path: string): Promise<ACL[]> {
+    return this.connection.call((client, reply) => client.getACL(path, reply))
   }
 
   private fetchBucket(index: number): Promise<string> {
@@ -144,14 +167,12 @@ export class Tree {
   }
 
   private async ensure(path: string, text = ''): Promise<void> {
-    const acl = await this.connection
-      .call<ACL[]>((client, reply) => client.getACL(path, reply))
-      .catch(ifAbsent)
+    const acl = await this.aclOf(path).catch(ifAbsent)
     if (!acl) {
       await this.create(path, text, this.acl)
       // Somebody else may have been first.
       await this.ensure(path, text)
-    } else if (this.acl === PRIVATE && !(acl.length === 1 && acl[0]?.id.scheme === 'digest')) {
+    } else if (this.acl === PRIVATE && !isPrivateAcl(acl)) {
       // The store ran without a secret before.
       await this.connection.call<unknown>((client, reply) => {
         client.setACL(path, PRIVATE, ANY_VERSION, reply)
@@ -175,6 +196,11 @@ export class Tree {
   private at(...names: (string | number)[]): string {
     return [this.root, ...names].join('/')
   }
+}
+
+/** Since we could read the ACL, its one digest is ours. */
+function isPrivateAcl(acl: ACL[]): boolean {
+  return acl.length === 1 && acl[0]?.id.scheme === 'digest'
 }
 
 function eachBucket<T>(step: (index: number) => T): T[] {

@@ -1,4 +1,4 @@
-import { createHmac } from 'node:crypto'
+import { createHmac, randomUUID } from 'node:crypto'
 import { isDeepStrictEqual } from 'node:util'
 import { invalid, StateError, StorageError, toError, WindrowError } from '../model/errors.js'
 import type { Assignments, ClusterCoordinator } from './coordinator.js'
@@ -44,6 +44,7 @@ class ZooKeeperCoordinator implements ClusterCoordinator {
   private masterUrl: string | undefined
   private published: string[] | undefined
 
+  private readonly writerId = randomUUID()
   private readonly root: string
   private readonly session: Session
   private readonly decoder = new BucketDecoder()
@@ -157,15 +158,19 @@ class ZooKeeperCoordinator implements ClusterCoordinator {
       tree.join('servers', this.serverId),
       tree.join('masters', this.masterUrl),
     ])
-    if (tree !== this.tree) return
     const [leader] = masters.members
+    const isNewTerm = leader?.isOurs && !this.isLeader
+    const lastWriter = isNewTerm ? await tree.lastWriter() : ''
+    if (tree !== this.tree) return
     // What we published as an earlier leader must not come back over a later leader's word.
-    if (leader && !leader.isOurs) this.published = undefined
+    const wasOverwritten = lastWriter !== '' && lastWriter !== this.writerId
+    if (wasOverwritten || leader?.isOurs === false) this.published = undefined
     const wasConnected = this.isConnected
     this.isConnected = true
     this.show(this.withAwaited(servers), leader?.value, leader?.isOurs ?? false)
     if (!wasConnected) this.tell(() => this.options.onState?.(true))
-    if (leader?.isOurs && this.published) await tree.writeBuckets(this.published, leader)
+    if (leader?.isOurs && this.published)
+      await tree.writeBuckets(this.published, leader, this.writerId)
     this.reported.clear()
   }
 
@@ -219,9 +224,12 @@ class ZooKeeperCoordinator implements ClusterCoordinator {
   private explain(error: unknown): Error {
     if (error instanceof WindrowError) return error
     if (isRefusal(error, 'NO_AUTH')) {
-      const ours = this.options.secret === undefined ? 'no secret' : 'a different secret'
+      const mismatch =
+        this.options.secret === undefined
+          ? 'the cluster has a secret and this process has none'
+          : "this process's secret is not the cluster's"
       return invalid(
-        `ZooKeeper denies access to ${this.root}. Either this process has ${ours} where the cluster has its own, or an ACL above that znode forbids making it. To change a cluster's secret, give it another path too: host:port/path.`,
+        `ZooKeeper denies access to ${this.root}. Either ${mismatch}, or an ACL above that znode forbids making it. To change a cluster's secret, give it another path too: host:port/path.`,
       )
     }
     const message = `ZooKeeper failed a call under ${this.root}: ${toError(error).message}`
