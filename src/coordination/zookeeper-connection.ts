@@ -16,8 +16,7 @@ export interface ConnectionOptions {
   /** `user:password`, for digest authentication. */
   credentials: string | undefined
   sessionTimeoutMs: number
-  /** Whether another server can be tried if this one is slow to answer. */
-  hasAlternative: boolean
+  handshakeTimeoutMs: number
 }
 
 export type Reply<T> = (error: unknown, value: T) => void
@@ -35,7 +34,6 @@ interface ConnectionManager {
 // arrived before it judges. Giving up after four leaves two for moving the session elsewhere.
 const BEATS_PER_TIMEOUT = 6
 const PATIENCE_BEATS = 4
-const HANDSHAKE_PATIENCE_BEATS = 2
 
 /**
  * One TCP connection to ZooKeeper, with a library client of its own that never reconnects. Left to
@@ -49,6 +47,8 @@ export class Connection {
   readonly ended: Promise<Error>
   /** ZooKeeper said that the ticket's session is over. */
   isExpired = false
+  /** It ended for want of an answer. */
+  isSilent = false
 
   private readonly client: Client
   private readonly manager: ConnectionManager
@@ -88,7 +88,7 @@ export class Connection {
     manager.connect = () => undefined
     clearTimeout(manager.connectTimeoutHandler)
 
-    this.heartbeat = setInterval(() => this.beat(), sessionTimeoutMs / BEATS_PER_TIMEOUT)
+    this.heartbeat = setInterval(() => this.beat(), options.handshakeTimeoutMs / PATIENCE_BEATS)
     manager.socket.on('error', (error: NodeJS.ErrnoException) => {
       this.end(error.code ?? error.message)
     })
@@ -155,8 +155,8 @@ export class Connection {
   }
 
   private beat(): void {
-    const isHasty = !this.hasSession && this.options.hasAlternative
-    if (++this.silentBeats >= (isHasty ? HANDSHAKE_PATIENCE_BEATS : PATIENCE_BEATS)) {
+    if (++this.silentBeats >= PATIENCE_BEATS) {
+      this.isSilent = true
       this.end('it did not answer')
     } else if (this.hasSession) {
       // A refusal is as good a sign of life as an answer.

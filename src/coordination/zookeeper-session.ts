@@ -15,6 +15,9 @@ export interface SessionOptions {
 
 const FIRST_PAUSE_MS = 20
 const LONGEST_PAUSE_MS = 400
+// A server that is starting may take a handshake and never answer it. So the wait is short at first,
+// whatever the session's timeout, and doubles for as long as every server is silent.
+const FIRST_HANDSHAKE_TIMEOUT_MS = 1000
 const CLOSE_TIMEOUT_MS = 1000
 
 /**
@@ -26,6 +29,7 @@ export class Session {
   private ticket: Ticket | undefined
   private connection: Connection | undefined
   private endpointIndex: number
+  private silentHandshakes = 0
 
   constructor(private readonly options: SessionOptions) {
     this.endpointIndex = randomInt(options.endpoints.length)
@@ -45,12 +49,15 @@ export class Session {
     while (!signal.aborted) {
       const connection = (this.connection = this.connect())
       const startMs = performance.now()
-      if ((await connection.opened) && !signal.aborted) {
+      const wasOpened = await connection.opened
+      if (wasOpened && !signal.aborted) {
         this.ticket = connection.ticket
+        this.silentHandshakes = 0
         this.options.onOpened(connection)
       }
       const why = await connection.ended
       if (signal.aborted) return
+      if (connection.isSilent && !wasOpened) this.silentHandshakes++
       if (connection.isExpired) this.ticket = undefined
       this.options.onEnded(why, connection.isExpired)
 
@@ -62,12 +69,16 @@ export class Session {
 
   private connect(): Connection {
     const { endpoints, credentials, sessionTimeoutMs } = this.options
+    const silentRounds = Math.floor(this.silentHandshakes / endpoints.length)
     return new Connection({
       endpoint: endpoints[this.endpointIndex++ % endpoints.length]!,
       ticket: this.ticket,
       credentials,
       sessionTimeoutMs,
-      hasAlternative: endpoints.length > 1,
+      handshakeTimeoutMs: Math.min(
+        FIRST_HANDSHAKE_TIMEOUT_MS * 2 ** silentRounds,
+        sessionTimeoutMs,
+      ),
     })
   }
 }

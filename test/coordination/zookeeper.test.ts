@@ -300,6 +300,16 @@ describe.skipIf(!hasZooKeeper)('on a real ZooKeeper', () => {
       await eventually(() => expect(master.isLeader).toBe(true))
     })
 
+    it('tries again soon when a handshake goes unanswered', async (context) => {
+      const { join, link } = storeOn(server, context)
+      const path = await link()
+      path.stall()
+      const member = join({ hosts: path.hosts })
+      await eventually(() => expect(member.errors[0]?.message).toContain('did not answer'))
+      path.resume()
+      await eventually(() => expect(member.states).toEqual([true]))
+    })
+
     it('reports a server that is not ZooKeeper', async (context) => {
       const other = createServer((socket) => {
         socket.on('error', () => undefined).resume()
