@@ -1,12 +1,12 @@
 export { open } from './database/open.js'
-export type { OpenOptions } from './database/options.js'
+export type { ConnectOptions, OpenOptions } from './database/options.js'
 
 export type { Database } from './client/database.js'
 export type * from './client/options.js'
 export type { Cell, CellOfRow, Row } from './client/row.js'
 export type { Scan } from './client/scan.js'
 export type { RegionInfo, Table } from './client/table.js'
-export type { ServerStatus, StoreStatus } from './rpc/services.js'
+export type { Listener, ListenOptions, Logger, ServerStatus, StoreStatus } from './rpc/services.js'
 
 export { comparators, filters } from './filter/builders.js'
 export type { Filter } from './filter/tree.js'
@@ -31,10 +31,14 @@ export type {
 } from './model/descriptors.js'
 export type { Clock } from './model/environment.js'
 export {
+  AccessError,
+  BatchError,
   CorruptionError,
   InputError,
   StateError,
   StorageError,
+  type RowFailure,
+  UnavailableError,
   WindrowError,
 } from './model/errors.js'
 export type { FamilyOptions, TableChanges, TableOptions } from './model/table-options.js'

@@ -1,5 +1,6 @@
 import type { FileSystem } from '../fs/file-system.js'
-import { NumberedValue } from '../fs/numbered-value.js'
+import { NumberedValue, superseded } from '../fs/numbered-value.js'
+import { SerialQueue } from '../model/concurrency.js'
 import type {
   NamespaceDescriptor,
   RegionDescriptor,
@@ -23,9 +24,17 @@ export interface CatalogContents {
   readonly namespaces: readonly NamespaceDescriptor[]
   readonly tables: readonly TableEntry[]
   readonly snapshots: readonly SnapshotDescriptor[]
+  readonly isBalancing: boolean
+}
+
+export interface Leader {
+  readonly id: string
+  readonly url: string
 }
 
 interface StoredCatalog extends CatalogContents {
+  /** The cluster's master that made this edit; undefined for a process that holds the folder's lock. */
+  readonly leader: Leader | undefined
   readonly storeId: string
   /** No table, family, region or snapshot has, or ever had, a higher id. */
   readonly lastId: number
@@ -41,6 +50,7 @@ function openEdits(
 /** What the store consists of. Each change to it is one atomic edit on storage. */
 export class Catalog {
   private lastId: number
+  private readonly calls = new SerialQueue()
 
   private constructor(
     private readonly edits: NumberedValue<StoredCatalog>,
@@ -49,25 +59,53 @@ export class Catalog {
     this.lastId = stored.lastId
   }
 
-  /** Whether the folder has a catalog. It fails on one that cannot be read, and changes nothing. */
-  static async exists(fs: FileSystem, root: string): Promise<boolean> {
-    return (await openEdits(fs, root))[1] !== undefined
+  /** Undefined if the folder has none. It changes nothing. */
+  static async read(fs: FileSystem, root: string): Promise<Catalog | undefined> {
+    const [edits, latest] = await openEdits(fs, root)
+    return latest && new Catalog(edits, latest)
   }
 
-  /** Starts an empty one if there is none. */
-  static async open(fs: FileSystem, root: string, random: Random): Promise<Catalog> {
+  /** The same, or else an empty one that is stored by the first commit. */
+  static async readOrStart(fs: FileSystem, root: string, random: Random): Promise<Catalog> {
     const [edits, latest] = await openEdits(fs, root)
     const namespaces = [DEFAULT_NAMESPACE, SYSTEM_NAMESPACE].map((name) => ({
       name,
       attributes: {},
     }))
-    const catalog = new Catalog(
+    const contents = { namespaces, tables: [], snapshots: [], isBalancing: true }
+    return new Catalog(
       edits,
-      latest ?? { storeId: randomId(random), lastId: 0, namespaces, tables: [], snapshots: [] },
+      latest ?? { ...contents, storeId: randomId(random), lastId: 0, leader: undefined },
     )
-    // The last master may have died before its last edit was durable, and we are about to act on it.
-    await catalog.commit({})
-    return catalog
+  }
+
+  /**
+   * Commits an edit, after which no earlier master can commit. It also makes durable what was read,
+   * which the last master may have died before syncing.
+   */
+  takeOver(leader: Leader | undefined): Promise<void> {
+    this.stored = { ...this.stored, leader }
+    return this.commit({})
+  }
+
+  /** Whether no other process has committed since this was read or taken over. */
+  isLatest(): Promise<boolean> {
+    return this.calls.run(() => this.edits.isLatest())
+  }
+
+  /** Fails unless this master led at some moment during the call. */
+  async confirmLead(): Promise<void> {
+    await this.calls.idle()
+    if (this.isInDoubt) await this.commit({})
+    if (!(await this.isLatest())) throw superseded(CATALOG_DIRECTORY)
+  }
+
+  get isStored(): boolean {
+    return this.edits.isStored
+  }
+
+  get leader(): Leader | undefined {
+    return this.stored.leader
   }
 
   get storeId(): string {
@@ -99,11 +137,20 @@ export class Catalog {
     return entry
   }
 
-  /** One at a time. */
-  async commit(changes: Partial<CatalogContents>): Promise<void> {
-    const next = { ...this.stored, ...changes, lastId: this.lastId }
-    await this.edits.commit(next)
-    this.stored = next
+  tableOf(regionId: number): TableEntry {
+    const entry = this.stored.tables.find(({ regions }) =>
+      regions.some(({ id }) => id === regionId),
+    )
+    if (!entry) throw new StateError('REGION_MOVED', `Region ${regionId} no longer exists`)
+    return entry
+  }
+
+  commit(changes: Partial<CatalogContents>): Promise<void> {
+    return this.calls.run(async () => {
+      const next = { ...this.stored, ...changes, lastId: this.lastId }
+      await this.edits.commit(next)
+      this.stored = next
+    })
   }
 
   /** Adds the table, or replaces the one of its name. */

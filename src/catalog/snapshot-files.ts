@@ -45,11 +45,14 @@ export class SnapshotFiles {
     return contents
   }
 
-  async removeAllBut(ids: readonly number[]): Promise<void> {
-    for (const { name } of await this.fs.list(this.directory)) {
-      if (!/^\d+$/.test(name) || ids.includes(Number(name))) continue
-      this.read.delete(Number(name))
-      await this.fs.remove(`${this.directory}/${name}`)
-    }
+  /** With those that the catalog does not list. */
+  async storedIds(): Promise<number[]> {
+    const entries = await this.fs.list(this.directory)
+    return entries.filter(({ name }) => /^\d+$/.test(name)).map(({ name }) => Number(name))
+  }
+
+  remove(id: number): Promise<void> {
+    this.read.delete(id)
+    return this.fs.remove(`${this.directory}/${id}`)
   }
 }

@@ -33,7 +33,12 @@ export interface CellInput extends ColumnName, CellOptions {
 /** Values by `'family:qualifier'`, or a list of cells. */
 export type Cells = Readonly<Record<string, Bytes>> | readonly CellInput[]
 
-export interface WriteOptions {
+export interface CallOptions {
+  /** Ends the call with the signal's reason, or with `OUTCOME_UNKNOWN` if it may have changed something. */
+  readonly signal?: AbortSignal | undefined
+}
+
+export interface WriteOptions extends CallOptions {
   /** Defaults to the table's. */
   readonly durability?: Durability | undefined
 }
@@ -78,7 +83,7 @@ export type Condition =
   /** The filter passes some cell of the row. */
   | { readonly filter: Bytes | Filter }
 
-export interface GetOptions {
+export interface GetOptions extends CallOptions {
   readonly columns?: readonly Column[] | undefined
   /** The most versions of each column, newest first. Defaults to 1. */
   readonly versions?: number | 'all' | undefined
@@ -106,14 +111,15 @@ export interface ScanOptions extends GetOptions {
   readonly raw?: boolean | undefined
   /** Only each row's key and first cell, without its value. */
   readonly keysOnly?: boolean | undefined
-  /** Ends the scan with the signal's reason. */
-  readonly signal?: AbortSignal | undefined
 }
 
-export interface CompactOptions {
+export interface RegionOptions extends CallOptions {
+  /** The id of one region. */
+  readonly region?: number | undefined
+}
+
+export interface CompactOptions extends RegionOptions {
   /** Rewrites everything, which frees what is deleted or expired. */
   readonly major?: boolean | undefined
   readonly family?: string | undefined
-  /** The id of one region. */
-  readonly region?: number | undefined
 }

@@ -17,11 +17,11 @@ import { checkRowLength, checkVersions } from '../model/table-options.js'
 import { type ConditionSpec, LATEST_OF_EVERYTHING, type ReadSpec } from '../region/read-spec.js'
 import { parseColumn, qualifierOf, selectColumns } from './columns.js'
 import { checkTimestamp } from './mutation-encoder.js'
-import type { Condition, GetOptions, ScanOptions } from './options.js'
+import type { CallOptions, Condition, GetOptions, ScanOptions } from './options.js'
 
 /* Checks callers' read options, and turns them into what regions are asked. */
 
-const GET_KEYS = ['columns', 'versions', 'timeRange', 'timestamp', 'filter']
+const GET_KEYS = ['columns', 'versions', 'timeRange', 'timestamp', 'filter', 'signal']
 const SCAN_KEYS = [
   ...GET_KEYS,
   'startRow',
@@ -33,7 +33,6 @@ const SCAN_KEYS = [
   'limit',
   'raw',
   'keysOnly',
-  'signal',
 ]
 
 export interface ScanPlan {
@@ -47,6 +46,22 @@ export interface ScanPlan {
 
 function flag(what: string, value: unknown, otherwise: boolean): boolean {
   return value === undefined ? otherwise : checkBoolean(what, value)
+}
+
+export function signalOf(options: CallOptions | undefined): AbortSignal | undefined {
+  const signal = options?.signal
+  if (signal === undefined || signal instanceof AbortSignal) return signal
+  throw invalid(`signal must be an AbortSignal, not ${show(signal)}`)
+}
+
+/** Checks the options of a call that takes a signal and perhaps other `keys`. */
+export function checkCallOptions(
+  call: string,
+  options: CallOptions | undefined,
+  ...keys: string[]
+): AbortSignal | undefined {
+  if (options !== undefined) checkKeys(`the options of ${call}`, options, [...keys, 'signal'])
+  return signalOf(options)
 }
 
 function timeRangeOf({ timeRange, timestamp }: GetOptions): ReadSpec['timeRange'] {
@@ -93,10 +108,7 @@ function bound(what: string, value: unknown): Uint8Array {
 
 export function scanPlan(options: ScanOptions = {}): ScanPlan {
   checkKeys('the options of a scan', options, SCAN_KEYS)
-  const { limit, signal } = options
-  if (signal !== undefined && !(signal instanceof AbortSignal)) {
-    throw invalid(`signal must be an AbortSignal, not ${show(signal)}`)
-  }
+  const { limit } = options
   const reversed = flag('reversed', options.reversed, false)
   const start = {
     row: bound('startRow', options.startRow),
@@ -121,7 +133,7 @@ export function scanPlan(options: ScanOptions = {}): ScanPlan {
       limit === undefined || limit === Infinity
         ? Infinity
         : checkInteger('limit', limit, 0, Number.MAX_SAFE_INTEGER),
-    signal,
+    signal: signalOf(options),
   }
 }
 

@@ -1,12 +1,28 @@
 import { compareBytes, type Slab, spanOf, type Span } from '../model/bytes.js'
-import { hasCode } from '../model/errors.js'
+import { UnavailableError, unavailable } from '../model/errors.js'
 import type { Connection, RegionLocation, RegionService, TableLocation } from '../rpc/services.js'
 import type { TableDescriptor } from '../model/descriptors.js'
+import type { Dispatcher } from './dispatcher.js'
+import type { Attempt, CallKind, Retry } from './retry.js'
 
-export interface Route {
-  readonly region: RegionLocation
-  readonly server: RegionService
+export class Route {
   readonly startRow: Span
+  private service: RegionService | undefined = undefined
+
+  constructor(
+    readonly region: RegionLocation,
+    private readonly connection: Connection,
+  ) {
+    this.startRow = spanOf(region.startRow)
+  }
+
+  /** Fails if the region has none. */
+  get server(): RegionService {
+    if (this.service) return this.service
+    const { id, server, waitingFor } = this.region
+    if (server === undefined) throw unavailable(`Region ${id} is waiting for ${waitingFor}`)
+    return (this.service = this.connection.server(server))
+  }
 }
 
 /** One table's regions as they were when the master was last asked. */
@@ -16,11 +32,7 @@ export class RegionMap {
 
   constructor({ table, regions }: TableLocation, connection: Connection) {
     this.table = table
-    this.routes = regions.map((region) => ({
-      region,
-      server: connection.server(region.server),
-      startRow: spanOf(region.startRow),
-    }))
+    this.routes = regions.map((region) => new Route(region, connection))
   }
 
   routeAt(slab: Slab, rowOffset: number, rowLength: number): Route {
@@ -51,48 +63,55 @@ export class RegionMap {
   }
 }
 
-/** The master answers only once regions are open, so more misses than this mean a fault. */
-const MAX_ATTEMPTS = 100
+export type RoutedCall<T> = (map: RegionMap, retry: Retry | undefined) => T | Promise<T>
 
-/** Remembers where a table's regions are, and asks again when one has moved. */
+/** Remembers where a table's regions are. A call that fails asks again; the others carry on. */
 export class Router {
   private map: RegionMap | undefined
-  private loading: Promise<RegionMap> | undefined
+  private loading: Promise<unknown> = Promise.resolve()
+  private nextLoad: Promise<RegionMap> | undefined
 
   constructor(
-    private readonly connection: Connection,
+    readonly dispatcher: Dispatcher,
     private readonly tableName: string,
   ) {}
 
-  /** Runs `call`, and again with a fresh map if a region has moved. It stays synchronous if it can. */
-  run<T>(call: (map: RegionMap) => T | Promise<T>, attempt = 1): T | Promise<T> {
-    const { map } = this
-    if (!map) return this.refresh().then(() => this.run(call, attempt))
-    try {
-      const result = call(map)
-      if (!(result instanceof Promise)) return result
-      return result.catch((error: unknown) => this.retry(error, map, call, attempt))
-    } catch (error) {
-      return this.retry(error, map, call, attempt)
+  /** Runs `call`, and again with a fresh map if it must. It stays synchronous if it can. */
+  run<T>(kind: CallKind, signal: AbortSignal | undefined, call: RoutedCall<T>): T | Promise<T> {
+    return this.dispatcher.run(kind, signal, this.attemptOf(call))
+  }
+
+  attemptOf<T>(call: RoutedCall<T>): Attempt<T> {
+    return (retry) => {
+      if (this.map && !retry) return call(this.map, retry)
+      const orLastKnown = (error: unknown): RegionMap => {
+        if (this.map && error instanceof UnavailableError) return this.map
+        throw error
+      }
+      return this.load()
+        .catch(orLastKnown)
+        .then((map) => call(map, retry))
     }
   }
 
-  refresh(): Promise<RegionMap> {
-    this.map = undefined
-    return (this.loading ??= this.connection.master
-      .locate(this.tableName)
-      .then((location) => (this.map = new RegionMap(location, this.connection)))
-      .finally(() => (this.loading = undefined)))
+  /** The map as the master has it now. */
+  async refresh(signal: AbortSignal | undefined): Promise<RegionMap> {
+    return this.dispatcher.run('read', signal, () => this.load())
   }
 
-  private retry<T>(
-    error: unknown,
-    stale: RegionMap,
-    call: (map: RegionMap) => T | Promise<T>,
-    attempt: number,
-  ): T | Promise<T> {
-    if (!hasCode(error, 'REGION_MOVED') || attempt === MAX_ATTEMPTS) throw error
-    if (this.map === stale) this.map = undefined
-    return this.run(call, attempt + 1)
+  /** One request at a time. An answer that is on its way may be too old, so callers share the next. */
+  load(): Promise<RegionMap> {
+    const { connection } = this.dispatcher
+    if (!this.nextLoad) {
+      this.nextLoad = this.loading.then(async () => {
+        this.nextLoad = undefined
+        return (this.map = new RegionMap(
+          await connection.master.locate(this.tableName),
+          connection,
+        ))
+      })
+      this.loading = this.nextLoad.catch(() => {})
+    }
+    return this.nextLoad
   }
 }

@@ -16,23 +16,32 @@ export async function* fetchBatches(
   { spec, range, reversed, limit, signal }: ScanPlan,
   output: ScanRequest['output'],
 ): AsyncGenerator<ScanBatch, void> {
-  let position: ScanPosition | undefined = range && { range }
+  // A scan of nothing still needs its table.
+  if (!range || limit === 0) {
+    await router.refresh(signal)
+    return
+  }
   let maxRows = limit
   let maxBytes = limit === Infinity ? FIRST_BATCH_BYTES : MAX_BATCH_BYTES
-  // A scan of nothing still needs its table.
-  if (!position || maxRows === 0) await router.refresh()
-  while (position && (maxRows > 0 || position.withinRow)) {
-    signal?.throwIfAborted()
+  const fetch = async (position: ScanPosition): Promise<ScanBatch> => {
     const request: ScanRequest = { spec, position, reversed, maxRows, maxBytes, output }
-    const batch: ScanBatch = await router.run((map) => {
-      const { startRow, endRow } = request.position.range
+    return router.run('read', signal, (map) => {
+      const { startRow, endRow } = position.range
       const route = reversed ? map.routeBelow(endRow) : map.routeFor(spanOf(startRow))
       return route.server.scan(route.region.id, request)
     })
-    position = batch.next
+  }
+  for (let batch = await fetch({ range }); ;) {
+    const { next } = batch
     maxRows -= batch.rowCount
+    if (!next || (maxRows === 0 && !next.withinRow)) return yield batch
+    // Once a remote scan is in full swing, the server reads a batch while the last one is consumed.
+    const ahead =
+      router.dispatcher.isRemote && maxBytes === MAX_BATCH_BYTES ? fetch(next) : undefined
+    ahead?.catch(() => {})
     maxBytes = Math.min(4 * maxBytes, MAX_BATCH_BYTES)
     yield batch
+    batch = await (ahead ?? fetch(next))
   }
 }
 

@@ -11,16 +11,19 @@ import {
   show,
 } from '../model/check.js'
 import { mapConcurrently } from '../model/concurrency.js'
-import { DURABILITIES } from '../model/descriptors.js'
+import { DURABILITIES, type RegionDescriptor } from '../model/descriptors.js'
 import { hasCode, invalid } from '../model/errors.js'
 import { intersect } from '../model/key-range.js'
 import { checkRow, checkRowLength } from '../model/table-options.js'
 import type { ConditionSpec, MutationResult, ReadSpec } from '../region/read-spec.js'
-import type { Connection, RegionLocation, RegionStatus, WriteSpec } from '../rpc/services.js'
+import type { MasterService, RegionStatus } from '../rpc/services.js'
+import type { Dispatcher } from './dispatcher.js'
 import { writeBytes } from './encoding.js'
+import { getCall, getRows } from './get-rows.js'
 import { CELL_KEYS, DELETION_KEYS, MutationEncoder } from './mutation-encoder.js'
 import type {
   Bytes,
+  CallOptions,
   Cells,
   Column,
   CompactOptions,
@@ -29,27 +32,37 @@ import type {
   GetOptions,
   Mutation,
   PutOptions,
+  RegionOptions,
   RowDelete,
   RowPut,
   ScanOptions,
   UpdateOptions,
   WriteOptions,
 } from './options.js'
-import { conditionSpec, getSpec, scanPlan } from './read-options.js'
+import { checkCallOptions, conditionSpec, getSpec, scanPlan, signalOf } from './read-options.js'
+import type { CallKind } from './retry.js'
 import { type Route, Router } from './router.js'
 import { type CellOfRow, Row } from './row.js'
 import { fetchBatches, Scan } from './scan.js'
-import { sendRow, sendRows } from './send-mutations.js'
+import { sendRow, sendRows, type WriteCall } from './send-mutations.js'
 
-export interface RegionInfo extends RegionLocation, RegionStatus {}
+export interface RegionInfo extends RegionDescriptor, RegionStatus {
+  /** A URL in a cluster, and otherwise 'local'. */
+  readonly server: string
+}
 
-const WRITE_KEYS = ['durability']
+const WRITE_KEYS = ['durability', 'signal']
 const PUT_KEYS = [...CELL_KEYS, ...WRITE_KEYS]
 const DELETE_KEYS = [...DELETION_KEYS, ...WRITE_KEYS]
 const UPDATE_KEYS = ['ttlMs', ...WRITE_KEYS]
 const ROW_PUT_KEYS = ['row', 'cells', ...CELL_KEYS]
 const ROW_DELETE_KEYS = ['row', ...DELETION_KEYS]
-const PLAIN_WRITE: WriteSpec = { durability: undefined, condition: undefined }
+const PLAIN_WRITE: WriteCall = {
+  durability: undefined,
+  condition: undefined,
+  tag: undefined,
+  signal: undefined,
+}
 const CALLS_AT_ONCE = 32
 
 const encoder = new MutationEncoder()
@@ -59,12 +72,12 @@ function writeSpec(
   options: WriteOptions | undefined,
   keys: readonly string[],
   condition?: ConditionSpec,
-): WriteSpec {
+): WriteCall {
   if (options === undefined && condition === undefined) return PLAIN_WRITE
   if (options !== undefined) checkKeys('the options of a write', options, keys)
   const durability = options?.durability
   if (durability !== undefined) checkChoice('durability', durability, DURABILITIES)
-  return { durability, condition }
+  return { durability, condition, tag: undefined, signal: signalOf(options) }
 }
 
 function packRow(row: Bytes): Span {
@@ -85,35 +98,43 @@ function toRow(cells: Span | undefined): Row | undefined {
 /** The rows of one table. Get it from `Database.table`. */
 export class Table {
   readonly name: string
-  readonly #connection: Connection
+  readonly #dispatcher: Dispatcher
+  readonly #master: MasterService
   readonly #router: Router
 
   /** @internal */
-  constructor(connection: Connection, name: string) {
+  constructor(dispatcher: Dispatcher, name: string) {
     this.name = name
-    this.#connection = connection
-    this.#router = new Router(connection, name)
+    this.#dispatcher = dispatcher
+    this.#master = dispatcher.connection.master
+    this.#router = new Router(dispatcher, name)
   }
 
   /** Undefined if the row has no cell that the options ask for. */
   async get(row: Bytes, options?: GetOptions): Promise<Row | undefined> {
-    const cells = this.#get(packRow(row), getSpec(options))
+    const cells = this.#get(packRow(row), getSpec(options), signalOf(options))
     return toRow(cells instanceof Promise ? await cells : cells)
   }
 
-  /** In the order asked. */
+  /** In the order asked. If only some rows fail, a `BatchError` names them. */
   async getMany(rows: readonly Bytes[], options?: GetOptions): Promise<(Row | undefined)[]> {
     checkList('rows', rows)
-    const spec = getSpec(options)
-    return mapConcurrently(Array.from(rows, packRow), CALLS_AT_ONCE, async (row) => {
-      const cells = this.#get(row, spec)
-      return toRow(cells instanceof Promise ? await cells : cells)
-    })
+    const found = await getRows(
+      this.#router,
+      Array.from(rows, packRow),
+      getSpec(options),
+      signalOf(options),
+    )
+    return found.map(toRow)
   }
 
   /** Whether `get` would find anything, without fetching it. */
   async exists(row: Bytes, options?: GetOptions): Promise<boolean> {
-    const cells = await this.#get(packRow(row), { ...getSpec(options), keysOnly: true })
+    const cells = await this.#get(
+      packRow(row),
+      { ...getSpec(options), keysOnly: true },
+      signalOf(options),
+    )
     return cells.end > cells.start
   }
 
@@ -121,7 +142,11 @@ export class Table {
   cells(row: Bytes, options?: GetOptions): AsyncIterableIterator<CellOfRow> {
     const key = checkRow('A row key', row)
     const bounds = scanPlan({ startRow: key, stopRow: key, includeStopRow: true })
-    return new Scan(this.#router, { ...bounds, spec: getSpec(options) }).cells()
+    return new Scan(this.#router, {
+      ...bounds,
+      spec: getSpec(options),
+      signal: signalOf(options),
+    }).cells()
   }
 
   scan(options?: ScanOptions): Scan {
@@ -132,7 +157,7 @@ export class Table {
   async count(options?: ScanOptions): Promise<number> {
     const plan = scanPlan(options)
     const { range, spec } = plan
-    const { routes } = await this.#router.refresh()
+    const { routes } = await this.#router.run('read', plan.signal, (map) => map)
     const isSequential = !range || plan.limit < Infinity || (spec.filter && spansRows(spec.filter))
     const ranges = isSequential
       ? [range]
@@ -152,7 +177,7 @@ export class Table {
     await sendRow(this.#router, encoder.start().startRow(row).put(cells, options).finish(), spec)
   }
 
-  /** Bad input writes nothing. Beyond that, each row is atomic and the batch is not. */
+  /** Bad input writes nothing. Each row is atomic; if only some fail, a `BatchError` names them. */
   async putMany(puts: readonly RowPut[], options?: WriteOptions): Promise<void> {
     const spec = writeSpec(options, WRITE_KEYS)
     checkList('puts', puts)
@@ -229,9 +254,11 @@ export class Table {
   }
 
   /** The table's regions in order, with their sizes. */
-  async regions(): Promise<RegionInfo[]> {
-    const infos = await this.#forRegions(undefined, async ({ server, region }) => ({
+  async regions(options?: CallOptions): Promise<RegionInfo[]> {
+    checkCallOptions('regions', options)
+    const infos = await this.#forRegions('read', options, async ({ server, region }) => ({
       ...region,
+      server: region.server!,
       ...(await server.regionStatus(region.id)),
     }))
     return infos.map((info) => ({
@@ -242,73 +269,84 @@ export class Table {
   }
 
   /** Writes the MemStores to HFiles: the table's, or one region's. */
-  async flush(options: { readonly region?: number | undefined } = {}): Promise<void> {
-    checkKeys('the options of a flush', options, ['region'])
-    await this.#forRegions(options.region, ({ server, region }) => server.flush(region.id))
+  async flush(options?: RegionOptions): Promise<void> {
+    checkCallOptions('a flush', options, 'region')
+    await this.#forRegions('repeatable', options, ({ server, region }) => server.flush(region.id))
   }
 
   /** Merges HFiles, and resolves when the old ones are gone. */
   async compact(options: CompactOptions = {}): Promise<void> {
-    checkKeys('the options of a compaction', options, ['major', 'family', 'region'])
+    const signal = checkCallOptions('a compaction', options, 'major', 'family', 'region')
     const request = {
       major: checkBoolean('major', options.major ?? false),
       family: options.family === undefined ? undefined : checkString('family', options.family),
     }
-    await this.#forRegions(options.region, ({ server, region }) =>
+    await this.#forRegions('repeatable', options, ({ server, region }) =>
       server.compact(region.id, request),
     )
-    await this.#connection.master.sweep()
+    await this.#dispatcher.run('repeatable', signal, () => this.#master.sweep())
   }
 
   /**
    * Makes `row` the first of a new region, if it is not that already. With no row, it halves every
    * region that has two rows, or the one named.
    */
-  async split(row?: Bytes, options: { readonly region?: number | undefined } = {}): Promise<void> {
-    checkKeys('the options of a split', options, ['region'])
-    const { master } = this.#connection
-    if (row === undefined) {
-      const routes = await this.#forRegions(options.region, async (route) => route)
-      for (const { region } of routes)
-        await master.splitRegion(region.id, undefined).catch(unlessMoved)
+  async split(row?: Bytes, options?: RegionOptions): Promise<void> {
+    const signal = checkCallOptions('a split', options, 'region')
+    const key = row === undefined ? undefined : checkRow('A split key', row)
+    const split = ({ region }: Route): Promise<unknown> =>
+      this.#master.splitRegion(this.name, region.id, key)
+    if (key && options?.region === undefined) {
+      await this.#router.refresh(signal)
+      await this.#router.run('repeatable', signal, (map) => split(map.routeFor(spanOf(key))))
       return
     }
-    const key = checkRow('A split key', row)
-    if (options.region !== undefined) {
-      await this.#forRegions(options.region, ({ region }) => master.splitRegion(region.id, key))
-      return
+    for (const route of await this.#forRegions('read', options, async (each) => each)) {
+      await this.#dispatcher.run('repeatable', signal, () => split(route).catch(unlessMoved))
     }
-    await this.#router.run((map) => master.splitRegion(map.routeFor(spanOf(key)).region.id, key))
   }
 
   /** Joins adjacent regions, named by their ids, into one. */
-  async merge(regionIds: readonly number[]): Promise<void> {
+  async merge(regionIds: readonly number[], options?: CallOptions): Promise<void> {
     checkList('regionIds', regionIds)
-    await this.#connection.master.mergeRegions(this.name, [...regionIds])
+    const ids = [...regionIds]
+    await this.#dispatcher.run('once', checkCallOptions('a merge', options), () =>
+      this.#master.mergeRegions(this.name, ids),
+    )
   }
 
-  #get(row: Span, spec: ReadSpec): Span | Promise<Span> {
-    return this.#router.run((map) => {
-      const { server, region } = map.routeFor(row)
-      return server.get(region.id, row, spec)
-    })
+  /** Moves a region of a cluster to the server with that URL or id, or else to the emptiest other. */
+  async move(
+    regionId: number,
+    options?: CallOptions & { readonly server?: string | undefined },
+  ): Promise<void> {
+    const signal = checkCallOptions('a move', options, 'server')
+    await this.#dispatcher.run('once', signal, () =>
+      this.#master.moveRegion(this.name, regionId, options?.server),
+    )
+  }
+
+  #get(row: Span, spec: ReadSpec, signal: AbortSignal | undefined): Span | Promise<Span> {
+    return this.#router.run('read', signal, getCall(row, spec))
   }
 
   #mutate(
     row: Bytes,
     mutations: readonly Mutation[],
-    spec: WriteSpec,
+    spec: WriteCall,
   ): MutationResult | Promise<MutationResult> {
     return sendRow(this.#router, encoder.start().startRow(row).mutate(mutations).finish(), spec)
   }
 
   /** Calls each region, or one. If regions move meanwhile it starts over, so `call` must bear that. */
   async #forRegions<T>(
-    regionId: number | undefined,
+    kind: CallKind,
+    options: RegionOptions | undefined,
     call: (route: Route) => Promise<T>,
   ): Promise<T[]> {
-    await this.#router.refresh()
-    return this.#router.run(({ routes }) => {
+    const { region: regionId, signal } = options ?? {}
+    await this.#router.refresh(signal)
+    return this.#router.run(kind, signal, ({ routes }) => {
       const chosen = routes.filter(({ region }) => regionId === undefined || region.id === regionId)
       if (chosen.length === 0) throw invalid(`Table ${this.name} has no region ${show(regionId)}`)
       return mapConcurrently(chosen, CALLS_AT_ONCE, call)

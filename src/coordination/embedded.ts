@@ -1,15 +1,15 @@
 import type { FileSystem } from '../fs/file-system.js'
+import { SerialQueue } from '../model/concurrency.js'
 import { StateError } from '../model/errors.js'
-import type { Coordinator } from './coordinator.js'
+import type { Assignments, Coordinator } from './coordinator.js'
 import type { KeyValueStore } from './key-value-store.js'
 import { openMemoryStore } from './memory-store.js'
 
-const SERVERS = 'servers/'
 const REGIONS = 'regions/'
 
 /**
  * Takes the lead of the store at `path`, or fails with `LOCKED` if it is open already. It starts
- * with no servers and no assignments, and does not keep the process alive.
+ * with no assignments, and does not keep the process alive.
  */
 export async function openCoordinator(fs: FileSystem, path: string): Promise<Coordinator> {
   const folder = fs.lockFolder(path)
@@ -19,23 +19,21 @@ export async function openCoordinator(fs: FileSystem, path: string): Promise<Coo
 }
 
 class EmbeddedCoordinator implements Coordinator {
-  private lastCall: Promise<unknown> = Promise.resolve()
+  private readonly calls = new SerialQueue()
+  private published: Assignments = new Map()
   private closing: Promise<void> | undefined
 
   constructor(private readonly store: KeyValueStore) {}
 
-  registerServer(serverId: string): Promise<void> {
-    return this.inOrder(() => this.store.write([[SERVERS + serverId, '']]))
-  }
-
-  async liveServers(): Promise<string[]> {
-    const entries = await this.inOrder(() => this.store.entries(SERVERS))
-    return entries.map(([key]) => key.slice(SERVERS.length))
-  }
-
-  assign(changes: ReadonlyMap<number, string | undefined>): Promise<void> {
-    const writes = Array.from(changes, ([region, server]) => [REGIONS + region, server] as const)
-    return this.inOrder(() => this.store.write(writes))
+  publish(assignments: Assignments): Promise<void> {
+    const { published } = this
+    this.published = assignments
+    const changed = [...new Set([...published.keys(), ...assignments.keys()])].filter(
+      (id) => published.get(id) !== assignments.get(id),
+    )
+    return this.inOrder(() =>
+      this.store.write(changed.map((id) => [REGIONS + id, assignments.get(id)])),
+    )
   }
 
   async assignments(): Promise<Map<number, string>> {
@@ -50,8 +48,6 @@ class EmbeddedCoordinator implements Coordinator {
   /** `level` runs calls on a pool of threads, where a later one could overtake an earlier one. */
   private inOrder<T>(call: () => Promise<T>): Promise<T> {
     if (this.closing) return Promise.reject(new StateError('CLOSED', 'The store is closed'))
-    const result = this.lastCall.then(call)
-    this.lastCall = result.catch(() => undefined)
-    return result
+    return this.calls.run(call)
   }
 }

@@ -23,7 +23,8 @@ export async function lockedError(storePath: string, folder: string): Promise<St
   const holder = HOLDER_LINE.test(line) ? line : 'another process or thread'
   return new StateError(
     'LOCKED',
-    `The store at ${storePath} is in use by ${holder}. It can be open only once at a time.`,
+    `The store at ${storePath} is in use by ${holder}. ` +
+      'To share it, have that process call db.listen(), or run `windrow serve`, and connect to its URL.',
   )
 }
 

@@ -1,9 +1,13 @@
 import { Catalog } from '../catalog/catalog.js'
+import { Members } from '../catalog/members.js'
 import { openCoordinator } from '../coordination/embedded.js'
 import type { FileSystem } from '../fs/file-system.js'
 import { Master } from '../master/master.js'
-import type { Connection } from '../rpc/services.js'
+import { soleRoster } from '../master/roster.js'
+import { randomId } from '../model/environment.js'
+import type { Connection, Listener, ListenOptions } from '../rpc/services.js'
 import { RegionServer } from '../server/region-server.js'
+import { takeFromCluster } from './cluster-check.js'
 import { checkFolder } from './folder-check.js'
 import type { Environment } from './options.js'
 
@@ -18,21 +22,42 @@ export async function startEmbedded(
   let stopServices = async (): Promise<void> => {}
   const stop = (): Promise<void> => stopServices().finally(() => coordinator.close())
   try {
-    const catalog = await Catalog.open(fs, root, environment.random)
-    const master: Master = new Master({
+    const catalog = await Catalog.readOrStart(fs, root, environment.random)
+    await takeFromCluster(catalog, new Members(fs, root), root, environment.clock)
+    const { storeId } = catalog
+    const id = randomId(environment.random)
+    const roster = soleRoster(id, () => server)
+    const master: Master = new Master({ ...environment, fs, root, catalog, coordinator, roster })
+    const server = new RegionServer({
       ...environment,
+      id,
       fs,
       root,
-      catalog,
-      coordinator,
-      connect: () => server,
+      storeId,
+      master,
+      lease: undefined,
     })
-    const server = new RegionServer({ ...environment, fs, root, storeId: catalog.storeId, master })
-    stopServices = () => master.close().then(() => server.close())
-    await coordinator.registerServer(server.id)
+    const listeners: Listener[] = []
+    stopServices = async () => {
+      await Promise.all(listeners.map((listener) => listener.close()))
+      await master.close()
+      await server.close()
+    }
     await master.start()
-    let closing: Promise<void> | undefined
-    return { master, server: () => server, close: () => (closing ??= stop()) }
+
+    const listen = async (options: ListenOptions): Promise<Listener> => {
+      const { listenOnSocket } = await import('../rpc/listener.js')
+      const services = {
+        regions: () => server,
+        master: async () => master,
+        member: () => undefined,
+        directions: async () => ({ storeId, master: undefined, members: [] }),
+      }
+      const listener = await listenOnSocket(services, { fs, root, storeId }, options)
+      listeners.push(listener)
+      return listener
+    }
+    return { master, server: () => server, remote: undefined, listen, close: stop }
   } catch (error) {
     await stop().catch(() => {})
     throw error

@@ -1,7 +1,7 @@
 import { Catalog, CATALOG_DIRECTORY } from '../catalog/catalog.js'
 import type { FileSystem } from '../fs/file-system.js'
 import { show } from '../model/check.js'
-import { hasCode, StateError } from '../model/errors.js'
+import { StateError } from '../model/errors.js'
 
 /** What an unfinished first start leaves, and what tools put into folders that people call empty. */
 const HARMLESS = new Set(['coordination', 'lost+found', '.DS_Store', '.gitignore', '.gitkeep'])
@@ -11,16 +11,10 @@ export async function checkFolder(fs: FileSystem, root: string): Promise<void> {
   const entries = await fs.list(root)
   const names = entries.map((entry) => entry.name).filter((name) => !HARMLESS.has(name))
   if (names.length === 0) return
-  try {
-    const hasFolder = entries.some(
-      ({ name, isDirectory }) => name === CATALOG_DIRECTORY && isDirectory,
-    )
-    if (hasFolder && (await Catalog.exists(fs, root))) return
-  } catch (error) {
-    // A live store has just replaced that edit. Its lock will turn us away.
-    if (hasCode(error, 'FILE_NOT_FOUND')) return
-    throw error
-  }
+  const hasFolder = entries.some(
+    ({ name, isDirectory }) => name === CATALOG_DIRECTORY && isDirectory,
+  )
+  if (hasFolder && (await Catalog.read(fs, root))) return
   const message = `${root} is not a Windrow store: it holds ${show(names.sort())} and no catalog. Use an empty folder.`
   throw new StateError('NOT_A_STORE', message)
 }

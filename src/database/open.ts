@@ -7,17 +7,26 @@ import { withStorageErrors } from '../fs/with-storage-errors.js'
 import { checkString, show } from '../model/check.js'
 import { invalid } from '../model/errors.js'
 import { startEmbedded } from './embedded.js'
-import { checkOpenOptions, type OpenOptions } from './options.js'
+import { checkOpenOptions, type ConnectOptions, type OpenOptions } from './options.js'
 
 const IN_MEMORY = 'memory:'
+const SERVED = /^wss?:\/\//i
 
 /**
  * Opens the store in a folder, and makes it if the folder is empty or missing. `'memory:'` gives a
- * new store that lasts until it is closed.
+ * new store that lasts until it is closed. A `ws://` or `wss://` URL, or several, connects to a
+ * server or to a cluster. Each kind ignores the options that are only for the other.
  */
-export async function open(location: string, options: OpenOptions = {}): Promise<Database> {
+export async function open(
+  location: string | readonly string[],
+  options: OpenOptions & ConnectOptions = {},
+): Promise<Database> {
   const environment = checkOpenOptions(options)
-  const [fs, root] = storageAt(checkString("The store's location", location), options.fs)
+  if (Array.isArray(location) || SERVED.test(checkString("The store's location", location))) {
+    const { connect } = await import('./remote.js')
+    return new Database(await connect([location].flat(), options))
+  }
+  const [fs, root] = storageAt(location as string, options.fs)
   return new Database(await startEmbedded(fs, root, environment))
 }
 
@@ -27,7 +36,9 @@ function storageAt(location: string, own: FileSystem | undefined): [FileSystem, 
   if (location === IN_MEMORY) return [new MemoryFileSystem(), '/windrow']
   // A mistyped URL must not become a folder.
   if (/^(memory:|:memory:|[a-z][a-z\d+.-]*:\/\/)/i.test(location)) {
-    throw invalid(`Cannot open ${show(location)}: give the path of a folder, or '${IN_MEMORY}'`)
+    throw invalid(
+      `Cannot open ${show(location)}: give the path of a folder, a ws:// URL, or '${IN_MEMORY}'`,
+    )
   }
   return [new LocalFileSystem(), resolve(location)]
 }

@@ -29,6 +29,15 @@ const METHODS = {
   clock: ['now', 'monotonic', 'sleep', 'every'],
 }
 
+export interface ConnectOptions {
+  /** Defaults to the environment variable WINDROW_TOKEN. */
+  readonly token?: string | undefined
+  /** `ca`, in PEM, is trusted in place of the system's authorities. */
+  readonly tls?: { readonly ca?: string | Uint8Array | undefined } | undefined
+  /** How long a call is tried, through failures and recoveries. Defaults to 30,000. */
+  readonly timeoutMs?: number | undefined
+}
+
 function warn(error: Error): void {
   process.emitWarning(
     `Background work failed and will be tried again: ${error.message}`,
@@ -37,7 +46,16 @@ function warn(error: Error): void {
 }
 
 export function checkOpenOptions(options: OpenOptions): Environment {
-  checkKeys('the options of open', options, [...SETTING_NAMES, 'fs', 'onError', 'clock', 'random'])
+  checkKeys('the options of open', options, [
+    ...SETTING_NAMES,
+    'fs',
+    'onError',
+    'clock',
+    'random',
+    'token',
+    'tls',
+    'timeoutMs',
+  ])
   const { clock = systemClock, random = systemRandom, onError = warn } = options
   const functions = new Map<string, unknown>(Object.entries({ random, onError }))
   for (const name of ['fs', 'clock'] as const) {

@@ -6,6 +6,18 @@ function editPath(directory: string, number: number): string {
   return `${directory}/${String(number).padStart(10, '0')}`
 }
 
+async function listEdits(fs: FileSystem, directory: string): Promise<number[]> {
+  const names = (await fs.list(directory)).map((entry) => entry.name)
+  return names
+    .filter((name) => /^\d{10}$/.test(name))
+    .sort()
+    .map(Number)
+}
+
+export function superseded(directory: string): StateError {
+  return new StateError('LOCKED', `Another process has taken over: it has written to ${directory}`)
+}
+
 /**
  * A value that changes atomically on storage that cannot overwrite. Each edit is a whole copy under
  * the next number, made by create-if-absent, and the highest number is the truth.
@@ -27,15 +39,27 @@ export class NumberedValue<T> {
     directory: string,
     format: ValueFormat,
   ): Promise<[store: NumberedValue<T>, latest: T | undefined]> {
-    const names = (await fs.list(directory)).map((entry) => entry.name)
-    const numbers = names
-      .filter((name) => /^\d{10}$/.test(name))
-      .sort()
-      .map(Number)
-    const latest = numbers.at(-1)
-    const value =
-      latest === undefined ? undefined : await readValue<T>(fs, editPath(directory, latest), format)
-    return [new NumberedValue<T>(fs, directory, format, numbers), value]
+    for (let numbers = await listEdits(fs, directory); ;) {
+      const latest = numbers.at(-1)
+      if (latest === undefined)
+        return [new NumberedValue<T>(fs, directory, format, numbers), undefined]
+      const reading = readValue<T>(fs, editPath(directory, latest), format)
+      await reading.catch(() => {})
+      // Another process may have replaced that edit meanwhile.
+      numbers = await listEdits(fs, directory)
+      if (numbers.at(-1) === latest)
+        return [new NumberedValue<T>(fs, directory, format, numbers), await reading]
+    }
+  }
+
+  get isStored(): boolean {
+    return this.numbers.length > 0
+  }
+
+  /** Whether nobody else has made an edit since this was opened or last committed. */
+  async isLatest(): Promise<boolean> {
+    const highest = (await listEdits(this.fs, this.directory)).at(-1) ?? 0
+    return highest <= (this.numbers.at(-1) ?? 0)
   }
 
   /** While true, a crash may bring back the value of a commit that failed. A good commit ends it. */
@@ -61,8 +85,10 @@ export class NumberedValue<T> {
     const isOurs =
       (await this.fs.createIfAbsent(path, bytes)) ||
       (await readWholeFile(this.fs, path)).equals(bytes)
-    if (!isOurs)
-      throw new StateError('LOCKED', `Another process is using this store: it wrote ${path}`)
+    // Old edits are removed, so a writer that slept can win a number that is long past.
+    if (!isOurs || (await listEdits(this.fs, this.directory)).at(-1) !== number) {
+      throw superseded(this.directory)
+    }
     this.numbers.push(number)
   }
 }

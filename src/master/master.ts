@@ -2,6 +2,7 @@ import type { Catalog } from '../catalog/catalog.js'
 import { SnapshotFiles } from '../catalog/snapshot-files.js'
 import type { Coordinator } from '../coordination/coordinator.js'
 import type { FileSystem } from '../fs/file-system.js'
+import { checkBoolean } from '../model/check.js'
 import { SerialQueue } from '../model/concurrency.js'
 import type {
   NamespaceDescriptor,
@@ -9,19 +10,22 @@ import type {
   TableDescriptor,
 } from '../model/descriptors.js'
 import type { Clock } from '../model/environment.js'
-import { StateError } from '../model/errors.js'
+import { invalid, StateError } from '../model/errors.js'
 import { compareNames } from '../model/names.js'
 import type { AttributeChanges, TableChanges, TableOptions } from '../model/table-options.js'
 import { regionDirectoryOf } from '../region/layout.js'
 import type {
   MasterReportService,
   MasterService,
-  ServerControlService,
   StoreStatus,
   TableLocation,
 } from '../rpc/services.js'
 import { Assigner } from './assigner.js'
+import { Chores } from './chores.js'
+import { storeStatus } from './locations.js'
 import { alterNamespace, createNamespace, dropNamespace } from './namespace-operations.js'
+import type { Roster } from './roster.js'
+import { Shaper } from './shaper.js'
 import { SnapshotOperations } from './snapshot-operations.js'
 import { Sweeper } from './sweeper.js'
 import { TableOperations } from './table-operations.js'
@@ -31,13 +35,10 @@ export interface MasterOptions {
   readonly root: string
   readonly catalog: Catalog
   readonly coordinator: Coordinator
-  readonly connect: (serverId: string) => ServerControlService
+  readonly roster: Roster
   readonly clock: Clock
   readonly onError: (error: unknown) => void
 }
-
-const TICK_MS = 1000
-const TICKS_AFTER_FAILURE = 10
 
 function byName<T extends { readonly name: string }>(items: readonly T[]): T[] {
   return items.toSorted((a, b) => compareNames(a.name, b.name))
@@ -51,17 +52,16 @@ export class Master implements MasterService, MasterReportService {
   private readonly tables: TableOperations
   private readonly snapshots: SnapshotOperations
   private readonly turns = new SerialQueue()
-  private readonly outgrown = new Set<number>()
-  private stopTicking: (() => void) | undefined
-  private isDoingChores = false
-  private restTicks = 0
+  private readonly shaper: Shaper
+  private readonly chores: Chores
+  private isReconcileQueued = false
   private isClosed = false
 
   constructor(private readonly options: MasterOptions) {
-    const { fs, root, catalog, coordinator, connect, clock } = options
+    const { fs, root, catalog, coordinator, roster, clock, onError } = options
     const snapshotFiles = new SnapshotFiles(fs, root)
     this.catalog = catalog
-    this.assigner = new Assigner(catalog, coordinator, connect, (folder) =>
+    this.assigner = new Assigner(catalog, roster, coordinator, clock, (folder) =>
       this.sweeper.suspect(folder),
     )
     this.sweeper = new Sweeper(fs, root, catalog, snapshotFiles, this.assigner)
@@ -73,41 +73,70 @@ export class Master implements MasterService, MasterReportService {
       this.tables,
       clock,
     )
+    this.shaper = new Shaper(catalog, this.assigner, this.tables, (operation) =>
+      this.change(operation),
+    )
+    const { assigner, sweeper } = this
+    const sweep = (): Promise<void> | undefined =>
+      assigner.isSettled && sweeper.hasWork ? this.sweep() : undefined
+    this.chores = new Chores([sweep, ...this.shaper.chores], onError)
   }
 
-  /** Resolves once every region is recovered and served. */
+  /** Resolves once every region that can be is recovered and served. */
   async start(): Promise<void> {
     await this.inTurn(async () => {})
-    this.stopTicking = this.options.clock.every(TICK_MS, () => {
-      if (this.restTicks > 0) this.restTicks--
-      this.startChores()
+    this.checkOpen()
+    this.chores.start(this.options.clock, () => {
+      if (!this.assigner.isSettled || !this.assigner.isCurrent) this.serversChanged()
     })
-    this.startChores()
   }
 
   /** Finishes the operations that have been asked for. */
   async close(): Promise<void> {
-    this.stopTicking?.()
+    this.chores.stop()
     this.isClosed = true
     await this.turns.idle()
   }
 
+  serversChanged(): void {
+    if (this.isReconcileQueued || this.isClosed) return
+    this.isReconcileQueued = true
+    const reconcile = async (): Promise<void> => {
+      this.isReconcileQueued = false
+      await this.assigner.reconcile()
+      this.shaper.reviewBalance()
+      this.chores.wake()
+    }
+    this.turns
+      .run(reconcile)
+      .catch((error: unknown) => this.isClosed || this.options.onError(error))
+  }
+
   async locate(table: string): Promise<TableLocation> {
     this.checkOpen()
-    const locate = (): TableLocation | undefined => this.assigner.locate(this.catalog.table(table))
-    return locate() ?? this.inTurn(async () => locate()!)
+    const locate = (): TableLocation => this.assigner.locate(this.catalog.table(table))
+    const location = locate()
+    // In a cluster, one region's trouble must not hold up those who want the others.
+    const isUsable =
+      !this.options.roster.isSole || location.regions.every(({ server }) => server !== undefined)
+    return isUsable ? location : this.inTurn(async () => locate())
   }
 
   async status(): Promise<StoreStatus> {
     this.checkOpen()
-    const servers = await Promise.all(
-      (await this.assigner.servers()).map((server) => server.serverStatus()),
+    const servers = await Promise.allSettled(
+      this.assigner.members.map(async ({ control, address, isDraining }) => ({
+        ...(await control.serverStatus()),
+        address,
+        isDraining,
+      })),
     )
-    return {
-      storeId: this.catalog.storeId,
-      tableCount: this.catalog.contents.tables.length,
-      servers,
-    }
+    return storeStatus(
+      this.catalog,
+      this.catalog.leader?.url,
+      servers.flatMap((outcome) => (outcome.status === 'fulfilled' ? [outcome.value] : [])),
+      (entry) => this.assigner.locate(entry),
+    )
   }
 
   async listTables(): Promise<TableDescriptor[]> {
@@ -135,8 +164,31 @@ export class Master implements MasterService, MasterReportService {
     return this.change(() => this.tables.drop(name))
   }
 
-  splitRegion(regionId: number, row: Uint8Array | undefined): Promise<boolean> {
-    return this.change(() => this.tables.split(regionId, row))
+  async splitRegion(
+    table: string,
+    regionId: number,
+    row: Uint8Array | undefined,
+  ): Promise<boolean> {
+    this.checkRegion(table, regionId)
+    return (await this.shaper.split(regionId, row)).length > 0
+  }
+
+  async moveRegion(table: string, regionId: number, server: string | undefined): Promise<void> {
+    this.checkRegion(table, regionId)
+    await this.shaper.moveTo(regionId, server)
+  }
+
+  async balance(): Promise<number> {
+    this.checkOpen()
+    return this.shaper.balance()
+  }
+
+  setBalancing(isBalancing: boolean): Promise<boolean> {
+    return this.change(async () => {
+      const wasBalancing = this.catalog.contents.isBalancing
+      await this.catalog.commit({ isBalancing: checkBoolean('isBalancing', isBalancing) })
+      return wasBalancing
+    })
   }
 
   mergeRegions(table: string, regionIds: readonly number[]): Promise<void> {
@@ -182,28 +234,39 @@ export class Master implements MasterService, MasterReportService {
   }
 
   deleteSnapshot(name: string): Promise<void> {
-    return this.change(() => this.snapshots.delete(name).finally(() => this.sweeper.suspectAll()))
+    return this.change(() => this.snapshots.delete(name).finally(() => this.sweeper.suspect()))
   }
 
   regionOutgrown(regionId: number): void {
-    this.outgrown.add(regionId)
-    this.startChores()
+    this.shaper.outgrown.add(regionId)
+    this.chores.wake()
+  }
+
+  regionOverloaded(regionId: number, row: Uint8Array): void {
+    this.shaper.overloaded.set(regionId, row)
+    this.chores.wake()
   }
 
   filesReleased(paths: readonly string[]): void {
     for (const path of paths) this.sweeper.suspect(regionDirectoryOf(path))
-    this.startChores()
+    this.chores.wake()
   }
 
   private checkOpen(): void {
     if (this.isClosed) throw new StateError('CLOSED', 'The store is closed')
   }
 
+  private checkRegion(table: string, regionId: number): void {
+    this.checkOpen()
+    if (this.catalog.table(table) === this.catalog.tableOf(regionId)) return
+    throw invalid(`Table ${table} has no region ${regionId}`)
+  }
+
   /** Runs `task` alone, on a store whose servers match its catalog. */
   private async inTurn<T>(task: () => Promise<T>): Promise<T> {
     this.checkOpen()
     return this.turns.run(async () => {
-      if (!this.assigner.isSettled) await this.assigner.reconcile()
+      if (!this.assigner.isCurrent) await this.assigner.reconcile()
       return task()
     })
   }
@@ -211,46 +274,14 @@ export class Master implements MasterService, MasterReportService {
   /** Runs an operation that may edit the catalog or freeze regions, and whatever came of it, reconciles. */
   private change<T>(operation: () => Promise<T>): Promise<T> {
     return this.inTurn(async () => {
+      const before = this.catalog.contents
       try {
         return await operation()
       } finally {
         await this.assigner.reconcile()
-        this.startChores()
+        if (this.catalog.contents !== before) this.shaper.reviewBalance()
+        this.chores.wake()
       }
     })
-  }
-
-  private startChores(): void {
-    const hasChores = !this.assigner.isSettled || this.outgrown.size > 0 || this.sweeper.hasWork
-    if (
-      !hasChores ||
-      !this.stopTicking ||
-      this.isClosed ||
-      this.isDoingChores ||
-      this.restTicks > 0
-    )
-      return
-    this.isDoingChores = true
-    this.doChores()
-      .catch((error: unknown) => {
-        this.restTicks = this.assigner.isSettled ? TICKS_AFTER_FAILURE : 1
-        if (!this.isClosed) this.options.onError(error)
-      })
-      .finally(() => {
-        this.isDoingChores = false
-        this.startChores()
-      })
-  }
-
-  private async doChores(): Promise<void> {
-    await this.sweep()
-    for (const regionId of this.outgrown) {
-      // The region may have been split, dropped or disabled since it asked.
-      await this.splitRegion(regionId, undefined)
-        .catch((error: unknown) => {
-          if (!(error instanceof StateError)) throw error
-        })
-        .finally(() => this.outgrown.delete(regionId))
-    }
   }
 }

@@ -3,7 +3,6 @@ import type { Catalog } from '../catalog/catalog.js'
 import type { SnapshotFiles } from '../catalog/snapshot-files.js'
 import type { FileSystem } from '../fs/file-system.js'
 import { mapConcurrently } from '../model/concurrency.js'
-import { assert } from '../model/errors.js'
 import {
   DATA_DIRECTORY,
   isHFile,
@@ -27,6 +26,8 @@ const FOLDERS_AT_ONCE = 8
  *   merge, snapshot or clone is between reading references and committing them.
  * - A server holds each file that its regions list, read, write or may have committed.
  * - It lists files before it asks what is held, so it never sees a file that was begun after that.
+ * - It then confirms that this master still leads. What was of no use at that moment never will be,
+ *   so it does not matter how much later the deleting happens.
  */
 export class Sweeper {
   /** The region folders that may have something to delete. */
@@ -45,16 +46,14 @@ export class Sweeper {
     return this.isAllSuspect || this.suspects.size > 0
   }
 
-  suspect(regionFolder: string): void {
-    this.suspects.add(regionFolder)
-  }
-
-  suspectAll(): void {
-    this.isAllSuspect = true
+  /** With no folder, the whole store. */
+  suspect(regionFolder?: string): void {
+    if (regionFolder === undefined) this.isAllSuspect = true
+    else this.suspects.add(regionFolder)
   }
 
   async sweep(): Promise<void> {
-    assert(this.assigner.isSettled && !this.catalog.isInDoubt, 'a sweep follows a reconciliation')
+    if (!this.assigner.isSettled) return
     const { isAllSuspect } = this
     const suspects = [...this.suspects]
     this.isAllSuspect = false
@@ -70,14 +69,17 @@ export class Sweeper {
 
   /** With every region claimed, the logs of dead servers are no longer needed. */
   private async sweepBesideData(): Promise<void> {
-    const live = await Promise.all(
-      (await this.assigner.servers()).map((server) => server.serverStatus()),
-    )
-    for (const server of await this.folders(WAL_DIRECTORY, SERVER_FOLDER)) {
-      if (live.some(({ id }) => walDirectory(id) === server)) continue
-      await removeSegments(this.fs, `${this.root}/${server}`, Infinity)
+    const live = this.assigner.members.map(({ id }) => walDirectory(id))
+    const logs = await this.folders(WAL_DIRECTORY, SERVER_FOLDER)
+    const snapshotIds = await this.snapshots.storedIds()
+    await this.catalog.confirmLead()
+    for (const log of logs) {
+      if (!live.includes(log)) await removeSegments(this.fs, `${this.root}/${log}`, Infinity)
     }
-    await this.snapshots.removeAllBut(this.catalog.contents.snapshots.map(({ id }) => id))
+    for (const id of snapshotIds) {
+      if (!this.catalog.contents.snapshots.some((kept) => kept.id === id))
+        await this.snapshots.remove(id)
+    }
   }
 
   private async sweepRegions(folders: readonly string[]): Promise<void> {
@@ -94,6 +96,7 @@ export class Sweeper {
       if (neededFolders.has(folder)) return listed[i]!.filter((path) => !needed.has(path))
       return neededTables.has(dirname(folder)) ? folder : dirname(folder)
     })
+    await this.catalog.confirmLead()
     await mapConcurrently([...new Set(doomed)], FOLDERS_AT_ONCE, (path) =>
       this.fs.remove(`${this.root}/${path}`),
     )
@@ -106,8 +109,8 @@ export class Sweeper {
         for (const file of contents.files) needed.add(file.path)
       }
     }
-    for (const server of await this.assigner.servers()) {
-      for (const path of await server.filesInUse()) needed.add(path)
+    for (const { control } of this.assigner.members) {
+      for (const path of await control.filesInUse()) needed.add(path)
     }
     return needed
   }

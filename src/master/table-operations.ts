@@ -85,16 +85,14 @@ export class TableOperations {
     await this.catalog.removeTable(this.catalog.table(name).table.name)
   }
 
-  async split(regionId: number, requested: Uint8Array | undefined): Promise<boolean> {
-    const entry = this.catalog.contents.tables.find(({ regions }) =>
-      regions.some(({ id }) => id === regionId),
-    )
-    if (!entry) throw new StateError('REGION_MOVED', `Region ${regionId} no longer exists`)
+  /** Returns the daughters, which stay on the parent's server; none if there was nowhere to split. */
+  async split(regionId: number, requested: Uint8Array | undefined): Promise<number[]> {
+    const entry = this.catalog.tableOf(regionId)
     checkEnabled(entry)
     const parent = entry.regions.find(({ id }) => id === regionId)!
     const server = this.assigner.serverOf(regionId)
     const row = requested ?? (await server.middleRow(regionId))
-    if (!row || Buffer.compare(row, parent.startRow) === 0) return false
+    if (!row || Buffer.compare(row, parent.startRow) === 0) return []
     if (!containsRow(parent, row))
       throw invalid(`The split key '${printable(row)}' is not in region ${regionId}`)
 
@@ -102,12 +100,13 @@ export class TableOperations {
     await this.assigner.freeze(regionId)
     const parts = await server.captureRegion(regionId, ranges)
     const others = entry.regions.filter((region) => region !== parent)
-    await this.install(
+    const daughters = await this.install(
       entry.table,
       others,
       ranges.map((range, i) => ({ ...range, contents: parts[i]! })),
     )
-    return true
+    for (const id of daughters) this.assigner.prefer(id, this.assigner.memberOf(regionId)!)
+    return daughters
   }
 
   async merge(name: string, regionIds: readonly number[]): Promise<void> {
@@ -134,19 +133,20 @@ export class TableOperations {
       endRow: parents.at(-1)!.endRow,
       contents: joinContents(parts.flat()),
     }
-    await this.install(
+    const [id] = await this.install(
       entry.table,
       entry.regions.filter((region) => !parents.includes(region)),
       [merged],
     )
+    this.assigner.prefer(id!, this.assigner.memberOf(parents[0]!.id)!)
   }
 
-  /** Makes the planned regions, then puts the table into the catalog with them and those kept. */
+  /** Makes the planned regions, puts the table in the catalog with them and those kept, and returns their ids. */
   async install(
     table: TableDescriptor,
     kept: readonly RegionDescriptor[],
     plans: readonly RegionPlan[],
-  ): Promise<void> {
+  ): Promise<number[]> {
     const added = plans.map(({ startRow, endRow, contents }) => ({
       region: { id: this.newId(), startRow, endRow },
       contents,
@@ -161,6 +161,7 @@ export class TableOperations {
         table,
         regions: regions.sort((a, b) => Buffer.compare(a.startRow, b.startRow)),
       })
+      return added.map(({ region }) => region.id)
     } catch (error) {
       for (const { region } of added) this.sweeper.suspect(regionDirectory(table, region.id))
       throw error

@@ -47,6 +47,11 @@ export function spanOf(bytes: Uint8Array): Span {
   return { slab: new Slab(bytes), start: 0, end: bytes.length }
 }
 
+/** A view, not a copy. */
+export function bytesOf({ slab, start, end }: Span): Uint8Array {
+  return slab.window(start, end - start)
+}
+
 /** Unsigned bytewise order. Only the sign of the result has meaning. */
 export function compareBytes(
   a: DataView,

@@ -1,4 +1,4 @@
-import { compareBytes, EMPTY_SLAB, type Slab } from './bytes.js'
+import { compareBytes, EMPTY_SLAB, type Slab, type Span } from './bytes.js'
 
 /*
  * A packed cell is HBase's KeyValue. Integers are big-endian.
@@ -285,4 +285,21 @@ export function compareWithinRow(a: Cell, b: Cell): number {
 
 export function familyName(cell: Cell): string {
   return cell.slab.bytes.toString('utf8', cell.familyOffset, cell.qualifierOffset)
+}
+
+/** Whether the span is nothing but cells with tags, whose parts lie within them. */
+export function arePackedCells({ slab: { view }, start, end }: Span): boolean {
+  if (end > view.byteLength) return false
+  let at = start
+  while (at + LENGTHS_BYTES + KEY_OVERHEAD_BYTES <= end) {
+    const keyLength = view.getUint32(at)
+    const valueEnd = at + LENGTHS_BYTES + keyLength + view.getUint32(at + 4)
+    const rowLength = view.getUint16(at + LENGTHS_BYTES)
+    if (valueEnd + TAGS_LENGTH_BYTES > end || rowLength + KEY_OVERHEAD_BYTES > keyLength)
+      return false
+    const familyLength = view.getUint8(at + LENGTHS_BYTES + 2 + rowLength)
+    if (rowLength + familyLength + KEY_OVERHEAD_BYTES > keyLength) return false
+    at = valueEnd + TAGS_LENGTH_BYTES + view.getUint16(valueEnd)
+  }
+  return at === end
 }

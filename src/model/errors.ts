@@ -14,7 +14,7 @@ export class InputError extends WindrowError<
   'INVALID_ARGUMENT' | 'LIMIT_EXCEEDED' | 'UNKNOWN_FAMILY' | 'NOT_A_COUNTER'
 > {}
 
-/** The call does not fit the state of the store, and changed nothing. */
+/** The call does not fit the state of the store. Unless it is `RESULT_LOST`, it changed nothing. */
 export class StateError extends WindrowError<
   | 'TABLE_NOT_FOUND'
   | 'TABLE_EXISTS'
@@ -27,9 +27,11 @@ export class StateError extends WindrowError<
   | 'SNAPSHOT_NOT_FOUND'
   | 'SNAPSHOT_EXISTS'
   | 'REGION_MOVED'
+  | 'SERVER_GONE'
   | 'LOCKED'
   | 'NOT_A_STORE'
   | 'CLOSED'
+  | 'RESULT_LOST'
 > {}
 
 /** Storage failed. The call may be tried again; a write that failed may or may not have applied. */
@@ -37,6 +39,36 @@ export class StorageError extends WindrowError<'DISK_FULL' | 'IO_ERROR' | 'FILE_
 
 /** Stored bytes cannot be read. They are left as they are. */
 export class CorruptionError extends WindrowError<'CORRUPT' | 'UNSUPPORTED_FORMAT'> {}
+
+/**
+ * No answer came in time. After `UNAVAILABLE` the call has changed nothing; after `OUTCOME_UNKNOWN`
+ * it was applied once, or will be, or not at all.
+ */
+export class UnavailableError extends WindrowError<'UNAVAILABLE' | 'OUTCOME_UNKNOWN'> {}
+
+/** The server does not know the caller, or the caller lacks the right. Nothing was changed. */
+export class AccessError extends WindrowError<'UNAUTHENTICATED' | 'FORBIDDEN'> {}
+
+export interface RowFailure {
+  readonly row: Uint8Array
+  readonly error: Error
+}
+
+/** Some rows of a batch failed. The others succeeded. */
+export class BatchError extends WindrowError<'BATCH_FAILED'> {
+  readonly failures: readonly RowFailure[]
+
+  constructor(failures: readonly RowFailure[]) {
+    const { error } = failures[0]!
+    const message = `${failures.length} of the batch's rows failed, the first with: ${error.message}`
+    super('BATCH_FAILED', message, { cause: error })
+    this.failures = failures
+  }
+}
+
+export function unavailable(message: string, cause?: unknown): UnavailableError {
+  return new UnavailableError('UNAVAILABLE', message, cause === undefined ? {} : { cause })
+}
 
 export function invalid(message: string): InputError {
   return new InputError('INVALID_ARGUMENT', message)
@@ -80,6 +112,14 @@ export function reportError(thrown: unknown): ErrorReport {
 }
 
 export function reviveError({ name, code, message }: ErrorReport): Error {
-  const Class = [InputError, StateError, StorageError, CorruptionError].find((c) => c.name === name)
+  const classes = [
+    InputError,
+    StateError,
+    StorageError,
+    CorruptionError,
+    UnavailableError,
+    AccessError,
+  ]
+  const Class = classes.find((each) => each.name === name)
   return Class ? new Class(code as never, message) : new Error(message)
 }

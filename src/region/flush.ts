@@ -53,6 +53,7 @@ export async function flushRegion(
       files: [...files, ...added.map((file) => file.reference)],
       flushedSequenceId,
       highestStamp,
+      calls: writer.calls.save(flushedSequenceId, host.clock.now()),
       owner,
     }),
     added,

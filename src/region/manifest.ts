@@ -4,6 +4,7 @@ import { printable } from '../model/bytes.js'
 import type { RegionDescriptor, TableDescriptor } from '../model/descriptors.js'
 import { assert, CorruptionError } from '../model/errors.js'
 import type { KeyRange } from '../model/key-range.js'
+import { NO_CALLS, type SavedCalls } from './call-log.js'
 import { manifestDirectory, regionDirectory } from './layout.js'
 
 const MANIFEST_FORMAT = { magic: 'WMAN', version: 1 }
@@ -31,6 +32,7 @@ export interface RegionContents {
   readonly flushedSequenceId: number
   /** No timestamp that the region gave out by then is above this. */
   readonly highestStamp: number
+  readonly calls: SavedCalls
 }
 
 export interface Manifest extends RegionContents {
@@ -38,7 +40,12 @@ export interface Manifest extends RegionContents {
   readonly owner: string | undefined
 }
 
-export const NO_CONTENTS: RegionContents = { files: [], flushedSequenceId: 0, highestStamp: 0 }
+export const NO_CONTENTS: RegionContents = {
+  files: [],
+  flushedSequenceId: 0,
+  highestStamp: 0,
+  calls: NO_CALLS,
+}
 
 /** The contents of adjacent regions as one. */
 export function joinContents(parts: readonly RegionContents[]): RegionContents {
@@ -46,6 +53,10 @@ export function joinContents(parts: readonly RegionContents[]): RegionContents {
     files: [...a.files, ...b.files],
     flushedSequenceId: Math.max(a.flushedSequenceId, b.flushedSequenceId),
     highestStamp: Math.max(a.highestStamp, b.highestStamp),
+    calls: {
+      forgottenUpToMs: Math.max(a.calls.forgottenUpToMs, b.calls.forgottenUpToMs),
+      calls: [...a.calls.calls, ...b.calls.calls],
+    },
   }))
 }
 

@@ -1,5 +1,6 @@
 import type { Filter } from '../filter/tree.js'
 import type { Span } from '../model/bytes.js'
+import type { Durability } from '../model/descriptors.js'
 import type { KeyRange } from '../model/key-range.js'
 
 /* What is asked of a region, and what it answers: plain data, so that it can cross a socket. */
@@ -73,6 +74,28 @@ export interface ScanBatch {
 export interface ConditionSpec {
   readonly read: ReadSpec
   readonly expectsCell: boolean
+}
+
+export interface CallId {
+  /** ASCII. A client has one caller for each call that it has under way. */
+  readonly caller: string
+  readonly call: number
+}
+
+/** Lets a region tell a retry from a new write. */
+export interface CallTag extends CallId {
+  /** How long ago the write was first sent, if an earlier attempt may have been applied; else 0. */
+  readonly ageMs: number
+  /** Calls that held these rows among others, and may have been applied before a split. */
+  readonly partOf: readonly CallId[]
+}
+
+export interface WriteSpec {
+  /** Undefined takes the table's. */
+  readonly durability: Durability | undefined
+  readonly condition: ConditionSpec | undefined
+  /** Only calls that cross a network have one. */
+  readonly tag: CallTag | undefined
 }
 
 export interface MutationResult {

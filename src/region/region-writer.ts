@@ -1,4 +1,4 @@
-import { EMPTY_SLAB, type Span } from '../model/bytes.js'
+import type { Span } from '../model/bytes.js'
 import { CellWriter } from '../model/cell-writer.js'
 import { Cell } from '../model/cell.js'
 import { drive, type Wait } from '../model/cursor.js'
@@ -6,14 +6,14 @@ import type { Durability } from '../model/descriptors.js'
 import { MIB } from '../model/limits.js'
 import type { WalRecord } from '../wal/format.js'
 import type { CommitGroup } from '../wal/wal.js'
-import type { ConditionSpec, MutationResult } from './read-spec.js'
+import { CallLog, logFields, UNTAGGED } from './call-log.js'
+import type { CallTag, MutationResult, WriteSpec } from './read-spec.js'
 import type { RegionState } from './region-state.js'
 import type { RowBounds } from './row-bounds.js'
 import { RowLocks } from './row-locks.js'
 import { StagedMutation } from './staged-mutation.js'
 import { Stamper } from './stamper.js'
 
-const NOTHING: Span = { slab: EMPTY_SLAB, start: 0, end: 0 }
 const APPLIED: MutationResult = { applied: true, cells: undefined }
 /** ASYNC_WAL writers wait once this much is queued for the log. */
 const MAX_ASYNC_BYTES = MIB
@@ -29,6 +29,11 @@ interface PendingWrites {
   readonly done: Promise<MutationResult>
 }
 
+/** Wrapped, so that the rows are unlocked now and not after the log's sync. */
+interface Committing {
+  readonly done: Promise<MutationResult>
+}
+
 /**
  * A region's write path. A write enters the MemStore at once, above the read point, where later
  * increments and conditions see it and reads do not. The read point passes it when the log has it.
@@ -38,6 +43,7 @@ export class RegionWriter {
   /** Reads see the writes up to this one. */
   readPoint: number
   readonly stamper: Stamper
+  readonly calls: CallLog
   /** The size of the MemStores that take writes. */
   activeBytes = 0
   /** When the first write came to them, and to those that are being flushed. */
@@ -53,41 +59,28 @@ export class RegionWriter {
     private readonly bounds: RowBounds,
   ) {
     this.lastSequenceId = this.readPoint = state.manifest.flushedSequenceId
+    this.calls = new CallLog(state.manifest.calls)
     this.stamper = new Stamper(state.host.clock)
     this.stamper.continueAbove(state.manifest.highestStamp)
   }
 
-  mutate(
-    operations: Span,
-    condition: ConditionSpec | undefined,
-    durability: Durability,
-  ): Promise<MutationResult> {
-    const cells = spareStaging ?? new CellWriter()
-    spareStaging = undefined
-    const mutation = new StagedMutation(
-      this.state,
-      this.bounds,
-      this.stamper,
-      operations,
-      condition,
-      cells,
-    )
-    let wait: Wait
-    if (!this.locks.isAnyHeld(operations)) {
-      wait = mutation.run()
-      if (!wait) return this.commit(mutation, durability)
+  mutate(operations: Span, spec: WriteSpec): Promise<MutationResult> {
+    if (this.locks.isAnyHeld(operations)) {
+      return this.withLocks(operations, async () => {
+        const repeated = this.repeat(spec.tag)
+        return repeated
+          ? { done: repeated }
+          : this.finishStaging(this.stage(operations, spec), undefined, spec)
+      })
     }
-    const failureBefore = this.failure
-    const stageAndCommit = async (): Promise<{ done: Promise<MutationResult> }> => {
-      const before = wait ? failureBefore : this.failure
-      await wait
-      await drive(() => mutation.run())
-      // It may have read a pending write that has been revoked since.
-      if (this.failure !== before) throw this.failure!.error
-      // Wrapped, so that the rows are unlocked now and not after the log's sync.
-      return { done: this.commit(mutation, durability) }
-    }
-    return this.locks.hold(operations, stageAndCommit).then(({ done }) => done)
+    const repeated = this.repeat(spec.tag)
+    if (repeated) return repeated
+    const mutation = this.stage(operations, spec)
+    const wait = mutation.run()
+    if (!wait) return this.commit(mutation, spec)
+    const staging = this.finishStaging(mutation, wait, spec)
+    staging.catch(() => {})
+    return this.withLocks(operations, () => staging)
   }
 
   /** Applies a record from the log of the region's last owner. */
@@ -96,6 +89,7 @@ export class RegionWriter {
     this.stamper.continueAbove(record.highestStamp)
     this.lastSequenceId = record.firstSequenceId - 1
     this.apply(record.cells, record.schemaId, record.wallTimeMs)
+    this.calls.replay(record)
     this.readPoint = this.lastSequenceId
   }
 
@@ -122,12 +116,48 @@ export class RegionWriter {
     await this.settled()
   }
 
-  private commit(mutation: StagedMutation, durability: Durability): Promise<MutationResult> {
-    const { cells } = mutation
+  private withLocks(operations: Span, task: () => Promise<Committing>): Promise<MutationResult> {
+    return this.locks.hold(operations, task).then(({ done }) => done)
+  }
+
+  /** The answer to a call that has been here before, once that is as durable as it asked. */
+  private repeat(tag: CallTag | undefined): Promise<MutationResult> | undefined {
+    const outcome = tag && this.calls.outcomeOf(tag, this.state.host.clock.now())
+    return outcome && (this.pending?.done ?? Promise.resolve()).then(() => outcome)
+  }
+
+  private stage(operations: Span, { condition }: WriteSpec): StagedMutation {
+    const cells = spareStaging ?? new CellWriter()
+    spareStaging = undefined
+    return new StagedMutation(this.state, this.bounds, this.stamper, operations, condition, cells)
+  }
+
+  private async finishStaging(
+    mutation: StagedMutation,
+    wait: Wait,
+    spec: WriteSpec,
+  ): Promise<Committing> {
+    const before = this.failure
+    await wait
+    await drive(() => mutation.run())
+    // It may have read a pending write that has been revoked since.
+    if (this.failure !== before) throw this.failure!.error
+    return { done: this.commit(mutation, spec) }
+  }
+
+  private commit(mutation: StagedMutation, spec: WriteSpec): Promise<MutationResult> {
+    const { cells, isWanted } = mutation
+    const { durability = this.state.table.durability, tag } = spec
     if (cells.slab.bytes.length <= MAX_REUSED_STAGING_BYTES) spareStaging = cells
-    const group =
-      cells.length > 0 && durability !== 'SKIP_WAL' ? this.log(cells, durability) : undefined
-    this.apply(cells, Infinity, this.stamper.wallMs)
+    const results = mutation.results()
+    const outcome = results || !isWanted ? { applied: isWanted, cells: results } : APPLIED
+    // A retry that writes nothing is logged too: its first attempt may yet arrive, and find otherwise.
+    const isWrite = cells.length > 0 || (tag !== undefined && tag.ageMs > 0)
+    const isLogged = isWrite && durability !== 'SKIP_WAL'
+    const group = isLogged
+      ? this.log(cells, tag ? logFields(tag, outcome) : UNTAGGED, durability)
+      : undefined
+    if (isWrite) this.apply(cells, Infinity, this.stamper.wallMs)
 
     if (
       group &&
@@ -139,14 +169,16 @@ export class RegionWriter {
     // Whatever its own durability, a write or a verdict may rest on the pending ones, and shares their fate.
     if (this.pending) this.pending.lastSequenceId = this.lastSequenceId
     else this.readPoint = this.lastSequenceId
+    if (tag) this.calls.add(tag, outcome, this.lastSequenceId, this.stamper.wallMs)
     const done = this.pending?.done ?? Promise.resolve(APPLIED)
-    const results = mutation.results()
-    return results || !mutation.isWanted
-      ? done.then(() => ({ applied: mutation.isWanted, cells: results }))
-      : done
+    return outcome === APPLIED ? done : done.then(() => outcome)
   }
 
-  private log(cells: Span, durability: Durability): CommitGroup {
+  private log(
+    cells: Span,
+    { callTag, callResult }: typeof UNTAGGED,
+    durability: Durability,
+  ): CommitGroup {
     const { host, descriptor, view } = this.state
     const record = {
       regionId: descriptor.id,
@@ -155,8 +187,8 @@ export class RegionWriter {
       wallTimeMs: this.stamper.wallMs,
       highestStamp: this.stamper.highest,
       origin: host.storeId,
-      callTag: NOTHING,
-      callResult: NOTHING,
+      callTag,
+      callResult,
       cells,
     }
     return host.wal.append(record, durability === 'FSYNC_WAL')
@@ -171,8 +203,9 @@ export class RegionWriter {
       // The family may have been dropped since the cell was staged or logged, and even made anew.
       const store = view.findStoreOf(cell)
       if (store && store.family.id <= schemaId) store.memstores[0]!.add(cell, sequenceId)
-      this.activeSinceMs ??= nowMs
     }
+    if (start === end) this.lastSequenceId++
+    this.activeSinceMs ??= nowMs
     this.activeBytes += host.pool.usedBytes - usedBefore
   }
 
@@ -190,6 +223,7 @@ export class RegionWriter {
     for (const store of this.state.view.stores) {
       for (const { cells } of store.memstores) cells.revokeAfter(this.readPoint)
     }
+    this.calls.revokeAfter(this.readPoint)
     this.readPoint = this.lastSequenceId
     this.failure = { error }
   }

@@ -1,22 +1,17 @@
 import type { Span } from '../model/bytes.js'
 import { Cell } from '../model/cell.js'
 import { type Deferred, deferred, SerialQueue } from '../model/concurrency.js'
-import type { Durability, RegionDescriptor, TableDescriptor } from '../model/descriptors.js'
+import type { RegionDescriptor, TableDescriptor } from '../model/descriptors.js'
 import { StateError } from '../model/errors.js'
 import type { KeyRange } from '../model/key-range.js'
+import { NO_CALLS } from './call-log.js'
 import { compactFiles } from './compaction.js'
 import { flushRegion } from './flush.js'
 import { getRow } from './get.js'
 import type { RegionHost } from './host.js'
 import { regionDirectory } from './layout.js'
 import { type FileReference, openManifest, type RegionContents } from './manifest.js'
-import type {
-  ConditionSpec,
-  MutationResult,
-  ReadSpec,
-  ScanBatch,
-  ScanRequest,
-} from './read-spec.js'
+import type { MutationResult, ReadSpec, ScanBatch, ScanRequest, WriteSpec } from './read-spec.js'
 import { RegionState } from './region-state.js'
 import { RegionWriter } from './region-writer.js'
 import { RowBounds } from './row-bounds.js'
@@ -69,6 +64,10 @@ export class Region {
     return this.endedWith === undefined
   }
 
+  get isFrozen(): boolean {
+    return this.thawed !== undefined
+  }
+
   setTable(table: TableDescriptor): void {
     this.state.setTable(table)
     // Stamps are kept apart only for families that keep several versions, and that may have changed.
@@ -93,18 +92,13 @@ export class Region {
     return snapshot.view.releaseAfter(() => scanBatch(snapshot, this.state.descriptor, request))
   }
 
-  mutate(
-    operations: Span,
-    condition: ConditionSpec | undefined,
-    durability: Durability | undefined,
-  ): Promise<MutationResult> {
-    if (this.thawed)
-      return this.thawed.promise.then(() => this.mutate(operations, condition, durability))
+  mutate(operations: Span, spec: WriteSpec): Promise<MutationResult> {
+    if (this.thawed) return this.thawed.promise.then(() => this.mutate(operations, spec))
     this.checkEnabled()
     const { table } = this.state
     if (table.readOnly) throw new StateError('TABLE_READ_ONLY', `Table ${table.name} is read-only`)
     this.writeCount++
-    return this.writer.mutate(operations, condition, durability ?? table.durability)
+    return this.writer.mutate(operations, spec)
   }
 
   flush(): Promise<void> {
@@ -147,10 +141,18 @@ export class Region {
   async capture(ranges: readonly KeyRange[]): Promise<RegionContents[]> {
     await this.flush()
     const { flushedSequenceId, highestStamp } = this.state.manifest
+    // Retries go on to whatever replaces a frozen region, and never to a snapshot's clone.
+    const { clock } = this.state.host
+    const calls = this.isFrozen ? this.writer.calls.save(flushedSequenceId, clock.now()) : NO_CALLS
     return this.withFiles(async (files) => {
       const parts: RegionContents[] = []
       for (const range of ranges) {
-        parts.push({ files: await referencesWithin(files, range), flushedSequenceId, highestStamp })
+        parts.push({
+          files: await referencesWithin(files, range),
+          flushedSequenceId,
+          highestStamp,
+          calls,
+        })
       }
       return parts
     })
@@ -177,8 +179,8 @@ export class Region {
   }
 
   /** Flushes and releases the region, so that its next owner has no log to replay. */
-  async close(): Promise<void> {
-    await this.stop(new StateError('CLOSED', 'The store is closed'))
+  async close(reason: Error = this.moved()): Promise<void> {
+    await this.stop(reason)
     try {
       await flushRegion(this.state, this.writer, undefined)
     } finally {
@@ -186,11 +188,20 @@ export class Region {
     }
   }
 
-  /** Lets go of a region that no longer exists, or could not be opened. */
-  async discard(): Promise<void> {
-    await this.stop(new StateError('REGION_MOVED', `Region ${this.id} is no longer here`))
+  /** Lets go of the region as it is. Its writes stay in the log. */
+  async abandon(): Promise<void> {
+    await this.stop(this.moved())
     this.state.dispose()
+  }
+
+  /** Lets go of a region that no longer exists. */
+  async discard(): Promise<void> {
+    await this.abandon()
     this.state.host.wal.markFlushed(this.id, Infinity)
+  }
+
+  private moved(): Error {
+    return new StateError('REGION_MOVED', `Region ${this.id} has moved`)
   }
 
   private async stop(reason: Error): Promise<void> {

@@ -1,21 +1,21 @@
 import type { Span } from '../model/bytes.js'
 import type {
-  Durability,
   NamespaceDescriptor,
   RegionDescriptor,
   SnapshotDescriptor,
   TableDescriptor,
 } from '../model/descriptors.js'
+import type { Clock, Random } from '../model/environment.js'
 import type { ErrorReport } from '../model/errors.js'
 import type { KeyRange } from '../model/key-range.js'
 import type { AttributeChanges, TableChanges, TableOptions } from '../model/table-options.js'
 import type { RegionContents } from '../region/manifest.js'
 import type {
-  ConditionSpec,
   MutationResult,
   ReadSpec,
   ScanBatch,
   ScanRequest,
+  WriteSpec,
 } from '../region/read-spec.js'
 
 /*
@@ -23,12 +23,6 @@ import type {
  * data. A call for a region that the server does not have fails with REGION_MOVED, having done
  * nothing.
  */
-
-export interface WriteSpec {
-  /** Undefined takes the table's. */
-  readonly durability: Durability | undefined
-  readonly condition: ConditionSpec | undefined
-}
 
 export interface CompactionRequest {
   readonly major: boolean
@@ -72,19 +66,27 @@ export interface ServerStatus {
   readonly writeCount: number
 }
 
-/** What the master asks of a region server. Every call may be repeated. */
+export type RegionFailure = readonly [regionId: number, error: ErrorReport]
+
+/** What the master asks of a region server. */
 export interface ServerControlService {
-  /** Recovers and claims the regions that are not yet open, and gives the others their schema. */
-  openRegions(assignments: readonly RegionAssignment[]): Promise<void>
+  /**
+   * Recovers and claims the regions that are not yet open, and gives the others their schema.
+   * Their last owners are gone or fenced. It serves none of them until `waitMs` have passed.
+   */
+  openRegions(assignments: readonly RegionAssignment[], waitMs: number): Promise<RegionFailure[]>
+  /** Flushes the region and gives it up, for another server to open. */
+  releaseRegion(regionId: number): Promise<void>
+  flush(regionId: number): Promise<void>
   /** Forgets regions that the catalog no longer has, without flushing them. */
   dropRegions(regionIds: readonly number[]): Promise<void>
   /** Flushes the region, and returns what it holds in each range. */
   captureRegion(regionId: number, ranges: readonly KeyRange[]): Promise<RegionContents[]>
   /** Holds the region's writes until it is thawed or dropped. */
   freezeRegion(regionId: number): Promise<void>
-  thawRegion(regionId: number): Promise<void>
-  /** The region stays frozen, and its writes fail with this error instead of waiting. */
-  failHeldWrites(regionId: number, error: ErrorReport): Promise<void>
+  thawRegions(): Promise<void>
+  /** Frozen regions stay so, and their writes fail with this error instead of waiting. */
+  failHeldWrites(error: ErrorReport): Promise<void>
   /** A row that halves the region's files, if it has two rows. */
   middleRow(regionId: number): Promise<Uint8Array | undefined>
   /** Every HFile that the server's regions list, are reading or are writing. */
@@ -95,12 +97,36 @@ export interface ServerControlService {
 /** What a region server tells the master. */
 export interface MasterReportService {
   regionOutgrown(regionId: number): void
+  /** `row` has half of the region's calls below it. */
+  regionOverloaded(regionId: number, row: Uint8Array): void
   /** The server no longer uses these HFiles. Others still may. */
   filesReleased(paths: readonly string[]): void
 }
 
+/** What a cluster's server has to report since its last heartbeat. */
+export interface Heartbeat {
+  readonly isDraining: boolean
+  readonly callCount: number
+  readonly outgrown: readonly number[]
+  readonly overloaded: readonly (readonly [regionId: number, row: Uint8Array])[]
+  readonly released: readonly string[]
+}
+
+/** How a cluster's server takes orders: from one master at a time. */
+export interface MemberService {
+  /** Finishes the last master's orders, and returns the regions that are open. */
+  adopt(masterId: string): Promise<number[]>
+  heartbeat(masterId: string): Promise<Heartbeat>
+  obey(masterId: string, method: keyof ServerControlService, args: unknown[]): Promise<unknown>
+}
+
+/** The address of the only server of a store that is not a cluster. */
+export const SOLE_SERVER = 'local'
+
 export interface RegionLocation extends RegionDescriptor {
-  readonly server: string
+  /** A URL in a cluster. Undefined while the region is not served, and then `waitingFor` says why. */
+  readonly server: string | undefined
+  readonly waitingFor?: string
 }
 
 export interface TableLocation {
@@ -112,7 +138,26 @@ export interface TableLocation {
 export interface StoreStatus {
   readonly storeId: string
   readonly tableCount: number
-  readonly servers: readonly ServerStatus[]
+  /** The URL of a cluster's active master. */
+  readonly master: string | undefined
+  readonly isBalancing: boolean
+  readonly servers: readonly (ServerStatus & {
+    readonly address: string
+    readonly isDraining: boolean
+  })[]
+  readonly unavailable: readonly {
+    readonly table: string
+    readonly region: number
+    readonly waitingFor: string
+  }[]
+}
+
+/** What any process of a store tells a client that is looking for the master. */
+export interface Directions {
+  readonly storeId: string
+  /** Undefined if it is the one that was asked, or if there is none. */
+  readonly master: string | undefined
+  readonly members: readonly string[]
 }
 
 /** What clients ask of the master. */
@@ -128,8 +173,14 @@ export interface MasterService {
   dropTable(name: string): Promise<void>
 
   /** Splits at `row`, or in the middle. False if there was nowhere to split. */
-  splitRegion(regionId: number, row: Uint8Array | undefined): Promise<boolean>
+  splitRegion(table: string, regionId: number, row: Uint8Array | undefined): Promise<boolean>
   mergeRegions(table: string, regionIds: readonly number[]): Promise<void>
+  /** To the server with that address, or to the one with the fewest regions. */
+  moveRegion(table: string, regionId: number, server: string | undefined): Promise<void>
+  /** Evens out the regions now, and returns how many it moved. */
+  balance(): Promise<number>
+  /** Returns what the setting was. */
+  setBalancing(isBalancing: boolean): Promise<boolean>
   /** Resolves once the files that nothing uses any more are gone. */
   sweep(): Promise<void>
 
@@ -145,9 +196,42 @@ export interface MasterService {
   deleteSnapshot(name: string): Promise<void>
 }
 
+export interface Logger {
+  info(fields: object, message: string): void
+  warn(fields: object, message: string): void
+}
+
+export interface ListenOptions {
+  /** Defaults to 127.0.0.1. Any address but loopback needs `tls`, and lets in only those with a token. */
+  readonly host?: string | undefined
+  /** Defaults to 7470. 0 takes any that is free. */
+  readonly port?: number | undefined
+  /** In PEM. */
+  readonly tls?:
+    | { readonly cert: string | Uint8Array; readonly key: string | Uint8Array }
+    | undefined
+  /** A token with every right. With one set, callers on loopback need a token too. */
+  readonly secret?: string | undefined
+  /** Asks callers on loopback for a token, as is right behind a proxy or on a shared machine. */
+  readonly requireToken?: boolean | undefined
+  /** Told of connections that are refused or dropped. A pino logger fits. */
+  readonly log?: Logger | undefined
+}
+
+export interface Listener {
+  readonly url: string
+  /** Answers the calls under way, and then disconnects. */
+  close(): Promise<void>
+}
+
 /** A client's way to a store. */
 export interface Connection {
   readonly master: MasterService
-  server(id: string): RegionService
+  server(address: string): RegionService
+  /** Set if calls cross a network. */
+  readonly remote:
+    | { readonly timeoutMs: number; readonly clock: Clock; readonly random: Random }
+    | undefined
+  listen(options: ListenOptions): Promise<Listener>
   close(): Promise<void>
 }

@@ -2,36 +2,53 @@ import type { FileSystem } from '../fs/file-system.js'
 import { BlockCache } from '../hfile/block-cache.js'
 import { ChunkPool } from '../memstore/chunk-pool.js'
 import type { Span } from '../model/bytes.js'
+import { LENGTHS_BYTES } from '../model/cell.js'
 import { mapConcurrently } from '../model/concurrency.js'
-import { type Clock, type Random, randomId } from '../model/environment.js'
-import { type ErrorReport, reviveError, StateError } from '../model/errors.js'
+import { type Clock, type Random } from '../model/environment.js'
+import {
+  type ErrorReport,
+  reportError,
+  reviveError,
+  StateError,
+  unavailable,
+} from '../model/errors.js'
 import type { KeyRange } from '../model/key-range.js'
 import { chooseMinor } from '../region/compaction-policy.js'
 import type { RegionHost } from '../region/host.js'
 import { walDirectory } from '../region/layout.js'
 import type { RegionContents } from '../region/manifest.js'
 import { OpenFiles } from '../region/open-files.js'
-import type { MutationResult, ReadSpec, ScanBatch, ScanRequest } from '../region/read-spec.js'
+import type {
+  MutationResult,
+  ReadSpec,
+  ScanBatch,
+  ScanRequest,
+  WriteSpec,
+} from '../region/read-spec.js'
 import type { Region } from '../region/region.js'
 import type {
   CompactionRequest,
   MasterReportService,
   RegionAssignment,
+  RegionFailure,
   RegionService,
   RegionStatus,
   ServerControlService,
   ServerStatus,
-  WriteSpec,
 } from '../rpc/services.js'
 import { Wal } from '../wal/wal.js'
 import { ThreadExecutor } from './executor.js'
+import type { Lease } from './lease.js'
+import { LoadMonitor } from './load-monitor.js'
 import { Maintenance } from './maintenance.js'
 import { Pacer } from './pacer.js'
-import { recoverRegions } from './recovery.js'
+import { Recovery } from './recovery.js'
 import type { ServerSettings } from './settings.js'
 import { WriteThrottle } from './write-throttle.js'
 
 export interface RegionServerOptions {
+  /** New at each start, so that a log has only ever one writer. */
+  readonly id: string
   readonly fs: FileSystem
   readonly root: string
   readonly storeId: string
@@ -39,6 +56,8 @@ export interface RegionServerOptions {
   readonly random: Random
   readonly settings: ServerSettings
   readonly master: MasterReportService
+  /** A process that holds the folder's lock needs none. */
+  readonly lease: Lease | undefined
   readonly onError: (error: unknown) => void
 }
 
@@ -49,44 +68,48 @@ const REGIONS_AT_ONCE = 16
 
 /** Serves regions, which share its log, its memory budget, its block cache and its threads. */
 export class RegionServer implements RegionService, ServerControlService {
-  /** New at each start, so that a log has only ever one writer. */
-  readonly id: string
   private readonly host: RegionHost
   private readonly settings: ServerSettings
   private readonly regions = new Map<number, Region>()
   private readonly executor: ThreadExecutor
   private readonly maintenance: Maintenance
   private readonly throttle: WriteThrottle
+  private readonly lease: Lease | undefined
+  private readonly load: LoadMonitor | undefined
+  private frozenAtLastTick: Region[] = []
   private readonly pacer = new Pacer()
   private readonly stopTicking: () => void
   private idleTicks = 0
   private isClosing = false
 
-  constructor({
-    fs,
-    root,
-    storeId,
-    clock,
-    random,
-    settings,
-    master,
-    onError,
-  }: RegionServerOptions) {
-    this.id = randomId(random)
+  constructor(options: RegionServerOptions) {
+    const { id, fs, root, storeId, clock, random, settings, master, lease, onError } = options
+    this.lease = lease
+    this.load =
+      lease &&
+      new LoadMonitor(settings.splitLoadPerSecond, (...report) =>
+        master.regionOverloaded(...report),
+      )
     this.settings = settings
     this.executor = new ThreadExecutor(fs)
     const pool = new ChunkPool(settings.memstoreBytes)
     const cache = new BlockCache(settings.blockCacheBytes)
-    const directory = `${root}/${walDirectory(this.id)}`
+    const directory = `${root}/${walDirectory(id)}`
     this.host = {
-      serverId: this.id,
+      serverId: id,
       storeId: BigInt(`0x${storeId}`),
       fs,
       root,
       clock,
       random,
       pool,
-      wal: new Wal({ fs, directory, segmentBytes: settings.walSegmentBytes, random }),
+      wal: new Wal({
+        fs,
+        directory,
+        segmentBytes: settings.walSegmentBytes,
+        random,
+        confirm: lease && (() => lease.confirm()),
+      }),
       files: new OpenFiles(fs, root, cache, (path) => master.filesReleased([path])),
       executor: this.executor,
     }
@@ -94,7 +117,7 @@ export class RegionServer implements RegionService, ServerControlService {
       this.host,
       settings,
       this.regions,
-      (id) => master.regionOutgrown(id),
+      (regionId) => master.regionOutgrown(regionId),
       onError,
     )
     this.throttle = new WriteThrottle(pool, settings.memstoreBytes, this.maintenance, clock)
@@ -102,20 +125,30 @@ export class RegionServer implements RegionService, ServerControlService {
   }
 
   get(regionId: number, row: Span, spec: ReadSpec): Span | Promise<Span> {
-    return this.pacer.after(1, this.served(regionId).get(row, spec))
+    const region = this.served(regionId)
+    this.load?.note(region, row.slab, row.start, row.end - row.start)
+    return this.pacer.after(1, this.leased(region.get(row, spec)))
   }
 
   async scan(regionId: number, request: ScanRequest): Promise<ScanBatch> {
-    const batch = await this.served(regionId).scan(request)
+    const batch = await this.leased(this.served(regionId).scan(request))
     return this.pacer.after(batch.next ? Infinity : 8 + batch.rowCount, batch)
   }
 
   mutate(regionId: number, operations: Span, spec: WriteSpec): Promise<MutationResult> {
     const region = this.served(regionId)
-    const bytes = operations.end - operations.start
-    const done = this.throttle.admits(bytes)
+    const { slab, start, end } = operations
+    const bytes = end - start
+    this.load?.note(
+      region,
+      slab,
+      start + LENGTHS_BYTES + 2,
+      slab.view.getUint16(start + LENGTHS_BYTES),
+    )
+    const written = this.throttle.admits(bytes)
       ? this.write(region, operations, spec)
       : this.throttle.delay(bytes, () => this.write(region, operations, spec))
+    const done = this.leased(written) as Promise<MutationResult>
     // Other writes wait for the log, which lets the event loop turn.
     const durability = spec.durability ?? region.state.table.durability
     const mayNotWait =
@@ -152,11 +185,39 @@ export class RegionServer implements RegionService, ServerControlService {
     return { id, memstoreBytes, fileCount, fileBytes, compaction, readCount, writeCount }
   }
 
-  async openRegions(assignments: readonly RegionAssignment[]): Promise<void> {
+  tableOf(regionId: number): string {
+    return this.served(regionId).state.table.name
+  }
+
+  regionIds(): number[] {
+    return [...this.regions.keys()]
+  }
+
+  async openRegions(
+    assignments: readonly RegionAssignment[],
+    waitMs: number,
+  ): Promise<RegionFailure[]> {
     for (const { table, region } of assignments) this.regions.get(region.id)?.setTable(table)
     const unopened = assignments.filter(({ region }) => !this.regions.has(region.id))
-    for (const region of await recoverRegions(this.host, unopened, this.settings.memstoreBytes)) {
-      this.regions.set(region.id, region)
+    const recovery = new Recovery(this.host, this.settings.memstoreBytes)
+    const isWaiting = waitMs > 0 && unopened.length > 0
+    await Promise.all([recovery.run(unopened), isWaiting && this.host.clock.sleep(waitMs)])
+    for (const [id, region] of recovery.regions) this.regions.set(id, region)
+    return Array.from(recovery.failures, ([id, error]) => [id, reportError(error)])
+  }
+
+  async releaseRegion(regionId: number): Promise<void> {
+    const region = this.region(regionId)
+    // Most of the flushing is done while it still serves.
+    await region.flush()
+    try {
+      await region.close()
+    } catch (error) {
+      // Its manifest may or may not say that it is released, and only fencing is safe either way.
+      this.lease?.lose()
+      throw error
+    } finally {
+      this.regions.delete(regionId)
     }
   }
 
@@ -174,12 +235,12 @@ export class RegionServer implements RegionService, ServerControlService {
     await this.region(regionId).freeze()
   }
 
-  async thawRegion(regionId: number): Promise<void> {
-    this.region(regionId).thaw()
+  async thawRegions(): Promise<void> {
+    for (const region of this.regions.values()) region.thaw()
   }
 
-  async failHeldWrites(regionId: number, error: ErrorReport): Promise<void> {
-    this.region(regionId).thaw(reviveError(error))
+  async failHeldWrites(error: ErrorReport): Promise<void> {
+    for (const region of this.regions.values()) region.thaw(reviveError(error))
   }
 
   async middleRow(regionId: number): Promise<Uint8Array | undefined> {
@@ -193,7 +254,7 @@ export class RegionServer implements RegionService, ServerControlService {
   async serverStatus(): Promise<ServerStatus> {
     const regions = [...this.regions.values()]
     return {
-      id: this.id,
+      id: this.host.serverId,
       regionCount: regions.length,
       memstoreBytes: this.host.pool.usedBytes,
       blockCacheBytes: this.host.files.cache.usedBytes,
@@ -203,8 +264,28 @@ export class RegionServer implements RegionService, ServerControlService {
     }
   }
 
-  /** Whatever fails, everything is let go of. What a region could not flush stays in the log. */
-  async close(): Promise<void> {
+  /** What a region could not flush stays in the log. */
+  close(): Promise<void> {
+    const reason = new StateError('CLOSED', 'The store is closed')
+    return this.stop(
+      (region) => region.close(reason),
+      () => this.host.wal.close(),
+    )
+  }
+
+  /** Stops without flushing, and leaves the log as it is. */
+  abort(): Promise<void> {
+    return this.stop(
+      (region) => region.abandon(),
+      () => this.host.wal.abandon(),
+    )
+  }
+
+  /** Whatever fails, everything is let go of. */
+  private async stop(
+    stopRegion: (region: Region) => Promise<void>,
+    stopLog: () => Promise<void>,
+  ): Promise<void> {
     this.isClosing = true
     await this.throttle.drained()
     this.stopTicking()
@@ -212,20 +293,20 @@ export class RegionServer implements RegionService, ServerControlService {
     const note = (error: unknown): void => void failures.push(error)
     const regions = [...this.regions.values()]
     this.regions.clear()
-    await mapConcurrently(regions, REGIONS_AT_ONCE, (region) => region.close().catch(note))
-    await this.host.wal.close().catch(note)
+    await mapConcurrently(regions, REGIONS_AT_ONCE, (region) => stopRegion(region).catch(note))
+    await stopLog().catch(note)
     await this.executor.stopIdleThreads()
     await this.host.files.closed()
     this.host.pool.dropIdle()
     if (failures.length > 0) throw failures[0]
   }
 
-  private write(
-    region: Region,
-    operations: Span,
-    { condition, durability }: WriteSpec,
-  ): Promise<MutationResult> {
-    const done = region.mutate(operations, condition, durability)
+  private leased<T>(answer: T | Promise<T>): T | Promise<T> {
+    return this.lease ? this.lease.guard(answer) : answer
+  }
+
+  private write(region: Region, operations: Span, spec: WriteSpec): Promise<MutationResult> {
+    const done = region.mutate(operations, spec)
     this.idleTicks = 0
     this.maintenance.afterWrite(region)
     return done
@@ -234,9 +315,21 @@ export class RegionServer implements RegionService, ServerControlService {
   private tick(): void {
     this.host.wal.declareSync()
     this.maintenance.tick()
+    this.load?.tick()
+    if (this.lease) this.refuseLongHeldWrites()
     if (++this.idleTicks % IDLE_TICKS !== 0) return
     this.host.pool.dropIdle()
     void this.executor.stopIdleThreads()
+  }
+
+  /** If the master has died in mid-split, held writes must not fill their connections. */
+  private refuseLongHeldWrites(): void {
+    for (const region of this.frozenAtLastTick) {
+      region.thaw(
+        unavailable(`Region ${region.id} is waiting for a master to finish a split or merge`),
+      )
+    }
+    this.frozenAtLastTick = [...this.regions.values()].filter((region) => region.isFrozen)
   }
 
   private served(regionId: number): Region {

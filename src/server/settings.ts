@@ -14,6 +14,8 @@ export interface ServerSettings {
   readonly flushAgeMs: number
   /** A region splits once its files hold more, unless its table says otherwise. */
   readonly splitSizeBytes: number
+  /** In a cluster, a region with more calls a second than this splits, if a server is free for half. */
+  readonly splitLoadPerSecond: number
   /** The log starts a new file past this size. */
   readonly walSegmentBytes: number
   /** Past this size, the regions that pin the log's oldest file flush. It bounds replay. */
@@ -30,6 +32,7 @@ const SETTINGS: Record<keyof ServerSettings, [initial: number, min: number, max:
   flushSizeBytes: [64 * MIB, KIB, GIB],
   flushAgeMs: [HOUR_MS, 1, ANY],
   splitSizeBytes: [GIB, KIB, ANY],
+  splitLoadPerSecond: [5000, 1, ANY],
   walSegmentBytes: [32 * MIB, 1, GIB],
   maxWalBytes: [512 * MIB, 1, ANY],
   majorCompactionPeriodMs: [7 * 24 * HOUR_MS, 0, ANY],

@@ -1,12 +1,6 @@
 import { Slab, type Span } from '../model/bytes.js'
 import type { CellWriter } from '../model/cell-writer.js'
-import {
-  KEY_OVERHEAD_BYTES,
-  LENGTHS_BYTES,
-  readUint64,
-  TAGS_LENGTH_BYTES,
-  writeUint64,
-} from '../model/cell.js'
+import { arePackedCells, readUint64, writeUint64 } from '../model/cell.js'
 import { crc32 } from '../model/checksum.js'
 import { newerFormat } from '../model/errors.js'
 
@@ -184,21 +178,4 @@ export function decodeRecord(slab: Slab, at: number, end: number): WalRecord | u
     callResult: { slab, start: resultStart, end: cellsStart },
     cells: { slab, start: cellsStart, end: cellsEnd },
   }
-}
-
-/** Whether the span is nothing but cells whose parts lie within them. */
-function arePackedCells({ slab: { view }, start, end }: Span): boolean {
-  if (end > view.byteLength) return false
-  let at = start
-  while (at + LENGTHS_BYTES + KEY_OVERHEAD_BYTES <= end) {
-    const keyLength = view.getUint32(at)
-    const valueEnd = at + LENGTHS_BYTES + keyLength + view.getUint32(at + 4)
-    const rowLength = view.getUint16(at + LENGTHS_BYTES)
-    if (valueEnd + TAGS_LENGTH_BYTES > end || rowLength + KEY_OVERHEAD_BYTES > keyLength)
-      return false
-    const familyLength = view.getUint8(at + LENGTHS_BYTES + 2 + rowLength)
-    if (rowLength + familyLength + KEY_OVERHEAD_BYTES > keyLength) return false
-    at = valueEnd + TAGS_LENGTH_BYTES + view.getUint16(valueEnd)
-  }
-  return at === end
 }

@@ -45,11 +45,12 @@ export class SegmentWriter {
     return this.declaredLength < this.syncedLength
   }
 
-  async commit(frame: CellWriter, sync: boolean): Promise<void> {
+  async commit(frame: CellWriter, sync: boolean, confirm?: () => Promise<void>): Promise<void> {
     const wait = this.file.append(sealFrame(frame, this.salt, this.length, this.syncedLength))
     if (wait) await wait
     this.declaredLength = this.syncedLength
     if (sync) await this.file.sync()
+    if (confirm) await confirm()
     this.length += frame.length
     if (sync) this.syncedLength = this.length
   }

@@ -12,6 +12,8 @@ export interface WalOptions {
   readonly directory: string
   readonly segmentBytes: number
   readonly random: Random
+  /** Runs after a group is stored and before it is acknowledged. If it fails, so does the group. */
+  readonly confirm?: (() => Promise<void>) | undefined
 }
 
 const MAX_REUSED_FRAME_BYTES = 4 * MIB
@@ -99,14 +101,24 @@ export class Wal {
     if (!this.running && this.writer?.hasUndeclaredSync) this.gather()
   }
 
+  /** Closes the log and leaves it as it is. */
+  async abandon(): Promise<void> {
+    await this.idle()
+    await this.writer?.abandon()
+  }
+
   /** Removes the log if no region needs it any more. */
   async close(): Promise<void> {
-    await this.running
-    await this.removals.idle()
-    await this.previousSync?.catch(() => {})
+    await this.idle()
     if (this.segments.some((segment) => segment.unflushed.size > 0)) return this.writer?.finish()
     await this.writer?.abandon()
     await removeSegments(this.options.fs, this.options.directory, Infinity)
+  }
+
+  private async idle(): Promise<void> {
+    await this.running
+    await this.removals.idle()
+    await this.previousSync?.catch(() => {})
   }
 
   private gather(): CommitGroup {
@@ -141,7 +153,7 @@ export class Wal {
     const segment = this.segments.at(-1)!
     for (const [regionId, sequenceId] of group.regions) segment.unflushed.set(regionId, sequenceId)
     if (group.needsSync && this.previousSync) await this.awaitPreviousSync()
-    await this.writer!.commit(group.frame, group.needsSync)
+    await this.writer!.commit(group.frame, group.needsSync, this.options.confirm)
     segment.sizeBytes = this.writer!.length
   }
 

@@ -61,25 +61,21 @@ describe.each([
   ['level', new LocalFileSystem()],
   ['memory', new MemoryFileSystem()],
 ])('the coordinator on %s', (_, fs) => {
-  test('keeps servers and assignments in call order, until it closes', async () => {
+  test('keeps assignments in call order, until it closes', async () => {
     const coordinator = await openCoordinator(fs, path)
-    await Promise.all([
-      ...['a', 'ü/1', 'a'].map((server) => coordinator.registerServer(server)),
-      ...Array.from({ length: 200 }, (_, i) => coordinator.assign(new Map([[i % 3, `s${i}`]]))),
-      coordinator.assign(new Map().set(1, undefined).set(2 ** 40, 'a')),
+    const last = new Map([
+      [0, 'ü/1'],
+      [2 ** 40, 'a'],
     ])
-    expect((await coordinator.liveServers()).sort()).toEqual(['a', 'ü/1'])
-    expect(await coordinator.assignments()).toEqual(
-      new Map()
-        .set(0, 's198')
-        .set(2, 's197')
-        .set(2 ** 40, 'a'),
-    )
+    await Promise.all([
+      ...Array.from({ length: 200 }, (_, i) => coordinator.publish(new Map([[i % 3, `s${i}`]]))),
+      coordinator.publish(last),
+    ])
+    expect(await coordinator.assignments()).toEqual(last)
     await coordinator.close()
-    await expect(coordinator.liveServers()).rejects.toMatchObject({ code: 'CLOSED' })
+    await expect(coordinator.assignments()).rejects.toMatchObject({ code: 'CLOSED' })
 
     const next = await openCoordinator(fs, path)
-    expect(await next.liveServers()).toEqual([])
     expect(await next.assignments()).toEqual(new Map())
     await coordinator.close()
     await expect(openCoordinator(fs, path)).rejects.toMatchObject(LOCKED)
@@ -101,8 +97,8 @@ describe('the lock on a folder', () => {
 
   async function expectToOpenEmpty() {
     const coordinator = await open()
-    expect(await coordinator.liveServers()).toEqual([])
-    await coordinator.assign(new Map([[7, 'a']]))
+    expect(await coordinator.assignments()).toEqual(new Map())
+    await coordinator.publish(new Map([[7, 'a']]))
     expect(await coordinator.assignments()).toEqual(new Map([[7, 'a']]))
     await coordinator.close()
   }

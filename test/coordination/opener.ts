@@ -6,8 +6,7 @@ import { LocalFileSystem } from '../../src/fs/local.js'
 const [path, mode] = process.argv.slice(2)
 try {
   const coordinator = await openCoordinator(new LocalFileSystem(), path)
-  await coordinator.registerServer('other')
-  await coordinator.assign(new Map([[1, 'other']]))
+  await coordinator.publish(new Map([[1, 'other']]))
   console.log('opened')
   if (mode === 'hold') process.stdin.resume()
 } catch (error) {

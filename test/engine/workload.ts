@@ -1,4 +1,4 @@
-import { expect } from 'vitest'
+import assert from 'node:assert/strict'
 import type {
   Cell,
   Deletion,
@@ -87,13 +87,16 @@ export class Workload {
       const steps = holds ? this.steps(row, []) : [{ delete: {} }]
       if (steps.length === 0) return
       const condition = { column: columnOf(guard), exists }
-      return expect(await this.table().checkAndMutate(bytes(row), condition, steps)).toBe(holds)
+      return assert.deepEqual(
+        await this.table().checkAndMutate(bytes(row), condition, steps),
+        holds,
+      )
     }
     const results: string[] = []
     const steps = this.steps(row, results)
     if (steps.length === 0) return
     const written = await this.table().mutate(bytes(row), steps)
-    expect(written?.cells.map((cell) => latin1(cell.value)) ?? []).toEqual(results)
+    assert.deepEqual(written?.cells.map((cell) => latin1(cell.value)) ?? [], results)
   }
 
   async expectGet() {
@@ -101,8 +104,8 @@ export class Workload {
     const selection = this.selection()
     const expected = this.model.read(row, selection)
     const options = optionsOf(selection)
-    expect(linesOf(await this.table().get(bytes(row), options))).toEqual(expected)
-    expect(await this.table().exists(bytes(row), options)).toBe(expected.length > 0)
+    assert.deepEqual(linesOf(await this.table().get(bytes(row), options)), expected)
+    assert.deepEqual(await this.table().exists(bytes(row), options), expected.length > 0)
   }
 
   async expectScan() {
@@ -126,8 +129,8 @@ export class Workload {
     const [startRow, stopRow, prefixBytes] = [start, stop, prefix].map((key) => bytes(key ?? ''))
     const bounds = { startRow, stopRow, includeStartRow, includeStopRow, prefix: prefixBytes }
     const options = { ...optionsOf(selection), ...bounds, reversed, limit }
-    expect((await this.table().scan(options).toArray()).map(linesOf)).toEqual(expected)
-    expect(await this.table().count(options)).toBe(expected.length)
+    assert.deepEqual((await this.table().scan(options).toArray()).map(linesOf), expected)
+    assert.deepEqual(await this.table().count(options), expected.length)
   }
 
   async expectEverything() {
@@ -136,7 +139,10 @@ export class Workload {
     for await (const cell of this.table().scan({ versions: 'all' }).cells()) {
       lines.push(describeFound(cell.row, cell))
     }
-    expect(lines).toEqual(model.rowKeys().flatMap((row) => model.read(row, { versions: Infinity })))
+    assert.deepEqual(
+      lines,
+      model.rowKeys().flatMap((row) => model.read(row, { versions: Infinity })),
+    )
   }
 
   /** It gives every timestamp, since a merge between two of its shares would move the server's on. */

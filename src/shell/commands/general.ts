@@ -30,9 +30,9 @@ const status: Command = {
     if (detail === 'SUMMARY') return
     const regions = detail === 'DETAILED' ? await allRegions(db) : []
     out.line(`${servers.length} live servers`)
-    for (const { id, ...figures } of servers) {
-      out.line(`    ${id}\n        ${showFigures(figures)}`)
-      for (const { table, region } of regions.filter((entry) => entry.region.server === id)) {
+    for (const { id: _id, address, isDraining: _isDraining, ...figures } of servers) {
+      out.line(`    ${address}\n        ${showFigures(figures)}`)
+      for (const { table, region } of regions.filter((entry) => entry.region.server === address)) {
         const { memstoreBytes, fileCount, fileBytes, readCount, writeCount } = region
         const sizes = showFigures({ memstoreBytes, fileCount, fileBytes, readCount, writeCount })
         out.line(`        ${regionName(table, region, dialect)}\n            ${sizes}`)

@@ -1,0 +1,224 @@
+import { bytesOf, spanOf } from '../model/bytes.js'
+import {
+  checkBoolean,
+  checkChoice,
+  checkInteger,
+  checkList,
+  checkRecord,
+  checkString,
+  show,
+} from '../model/check.js'
+import {
+  type ErrorReport,
+  hasCode,
+  invalid,
+  reportError,
+  StateError,
+  toError,
+  UnavailableError,
+  unavailable,
+} from '../model/errors.js'
+import { checkNamespaceName, checkTableName } from '../model/names.js'
+import type { MutationResult, ScanBatch } from '../region/read-spec.js'
+import { type Access, EVERYTHING, forbidden, type Right } from './access.js'
+import { CONTROL_METHODS } from './proxies.js'
+import {
+  checkOperations,
+  checkReadSpec,
+  checkRowKey,
+  checkScanRequest,
+  checkWriteSpec,
+  optional,
+} from './request-check.js'
+import type {
+  CompactionRequest,
+  Directions,
+  MasterService,
+  MemberService,
+  RegionService,
+} from './services.js'
+
+/** What one process offers. Each is asked for at each call, since a process changes its role. */
+export interface Services {
+  regions(): (RegionService & { tableOf(regionId: number): string }) | undefined
+  /** A process that is not the active master may still offer some of it. */
+  master(): Promise<Partial<MasterService>>
+  member(serverId: string): MemberService | undefined
+  directions(): Promise<Directions>
+}
+
+type Rule = (access: Access, args: unknown[], master: MasterService) => Promise<void> | void
+
+const onTable =
+  (right: Right, index = 0): Rule =>
+  (access, args) =>
+    access.check(right, checkTableName(args[index]))
+const onNamespace: Rule = (access, [name]) => access.check('admin', `@${checkNamespaceName(name)}`)
+const onStore =
+  (right: Right): Rule =>
+  (access) =>
+    access.check(right, EVERYTHING)
+/** The answer is narrowed instead. */
+const anyone: Rule = () => {}
+
+const onSnapshot: Rule = async (access, [name], master) => {
+  if (access.allows('admin', EVERYTHING)) return
+  const snapshot = (await master.listSnapshots()).find((each) => each.name === name)
+  if (!snapshot || !access.allows('admin', snapshot.table))
+    throw forbidden(`the right to admin a table with the snapshot ${show(name)}`)
+}
+
+/** Who may call what, and the checks of arguments that the master leaves to its callers. */
+const MASTER_RULES: Record<keyof MasterService, Rule> = {
+  locate: onTable('read'),
+  status: onStore('read'),
+  listTables: anyone,
+  createTable: onTable('admin'),
+  alterTable: onTable('admin'),
+  setTableEnabled: onTable('admin'),
+  truncateTable: onTable('admin'),
+  dropTable: onTable('admin'),
+  splitRegion(access, args) {
+    access.check('admin', checkTableName(args[0]))
+    args[2] = optional(args[2], checkRowKey)
+  },
+  mergeRegions(access, [table, regionIds]) {
+    access.check('admin', checkTableName(table))
+    checkList('regionIds', regionIds)
+  },
+  moveRegion: onStore('admin'),
+  balance: onStore('admin'),
+  setBalancing: onStore('admin'),
+  sweep(access) {
+    if (!access.isAdminOfAnything) throw forbidden('the right to admin a table')
+  },
+  listNamespaces: anyone,
+  createNamespace: onNamespace,
+  alterNamespace: onNamespace,
+  dropNamespace: onNamespace,
+  listSnapshots: anyone,
+  createSnapshot: onTable('admin'),
+  async cloneSnapshot(access, args, master) {
+    await onSnapshot(access, args, master)
+    access.check('admin', checkTableName(args[1]))
+  },
+  restoreSnapshot: onSnapshot,
+  deleteSnapshot: onSnapshot,
+}
+
+/** Turns calls from a socket into calls on this process's services, for those who have the right. */
+export class Endpoint {
+  constructor(private readonly services: Services) {}
+
+  /** Answers at once if it can. */
+  call(access: Access, method: unknown, args: unknown[]): unknown {
+    const regionId = args[0] as number
+    switch (method) {
+      case 'get': {
+        const regions = this.regions(access, 'read', regionId)
+        const cells = regions.get(regionId, spanOf(checkRowKey(args[1])), checkReadSpec(args[2]))
+        return cells instanceof Promise ? cells.then(bytesOf) : bytesOf(cells)
+      }
+      case 'mutate': {
+        const regions = this.regions(access, 'write', regionId)
+        const spec = checkWriteSpec(args[2], args[3], args[4])
+        return regions
+          .mutate(regionId, checkOperations(args[1], spec.condition !== undefined), spec)
+          .then(packResult)
+      }
+      case 'scan':
+        return this.regions(access, 'read', regionId)
+          .scan(regionId, checkScanRequest(args[1]))
+          .then(packBatch)
+      case 'regionStatus':
+        return this.regions(access, 'read', regionId).regionStatus(regionId)
+      case 'flush':
+        return this.regions(access, 'admin', regionId).flush(regionId)
+      case 'compact':
+        return this.regions(access, 'admin', regionId).compact(regionId, checkCompaction(args[1]))
+      case 'directions':
+        return this.services.directions()
+      case 'adopt':
+      case 'heartbeat':
+      case 'obey':
+        return this.callMember(access, method, args)
+      default:
+        if (typeof method !== 'string' || !Object.hasOwn(MASTER_RULES, method))
+          throw invalid(`There is no method ${show(method)}`)
+        return this.callMaster(access, method as keyof MasterService, args)
+    }
+  }
+
+  private regions(access: Access, right: Right, regionId: unknown): RegionService {
+    const id = checkInteger('A region id', regionId, 0, Number.MAX_SAFE_INTEGER)
+    const regions = this.services.regions()
+    if (!regions) throw new StateError('REGION_MOVED', `Region ${id} is not on this server`)
+    if (!access.isPeer) access.check(right, regions.tableOf(id))
+    return regions
+  }
+
+  private callMember(
+    access: Access,
+    method: keyof MemberService,
+    [serverId, masterId, order, args]: unknown[],
+  ): Promise<unknown> {
+    if (!access.isPeer) throw forbidden("the servers' secret")
+    const member = this.services.member(checkString('A server id', serverId))
+    if (!member) throw new StateError('SERVER_GONE', `Server ${show(serverId)} is no longer here`)
+    const master = checkString('A master id', masterId)
+    if (method !== 'obey') return member[method](master)
+    checkList('args', args)
+    return member.obey(master, checkChoice('An order', order, CONTROL_METHODS), args as unknown[])
+  }
+
+  private async callMaster(
+    access: Access,
+    method: keyof MasterService,
+    args: unknown[],
+  ): Promise<unknown> {
+    const offered = await this.services.master()
+    if (!offered[method]) throw unavailable('There is no active master at this address')
+    const master = offered as MasterService
+    await MASTER_RULES[method](access, args, master)
+    switch (method) {
+      case 'listTables':
+        return (await master.listTables()).filter(({ name }) => access.allows('read', name))
+      case 'listSnapshots':
+        return (await master.listSnapshots()).filter(({ table }) => access.allows('read', table))
+      case 'listNamespaces':
+        return (await master.listNamespaces()).filter(({ name }) => access.reaches(name))
+      default:
+        return (master[method] as (...args: unknown[]) => Promise<unknown>)(...args).catch(asDoubt)
+    }
+  }
+}
+
+/** A master that is replaced in mid-operation cannot tell whether its last edit counted. */
+function asDoubt(error: unknown): never {
+  if (!hasCode(error, 'LOCKED') && !hasCode(error, 'CLOSED')) throw error
+  throw new UnavailableError('OUTCOME_UNKNOWN', toError(error).message)
+}
+
+/** To a remote caller, a process that is closing or has lost a region is one that may come back. */
+export function reportToCaller(error: unknown): ErrorReport {
+  const isLeaving = hasCode(error, 'CLOSED') || hasCode(error, 'LOCKED')
+  return reportError(isLeaving ? unavailable('The server is stopping or has been replaced') : error)
+}
+
+function checkCompaction(value: unknown): CompactionRequest {
+  checkRecord('A compaction', value)
+  const { major, family } = value as CompactionRequest
+  return {
+    major: checkBoolean('major', major),
+    family: optional(family, (each) => checkString('family', each)),
+  }
+}
+
+/** The cells that it returns, if any; else whether it applied. */
+function packResult({ applied, cells }: MutationResult): Uint8Array | boolean {
+  return cells ? bytesOf(cells) : applied
+}
+
+function packBatch({ cells, rowEnds, rowCount, next }: ScanBatch): unknown[] {
+  return [bytesOf(cells), rowEnds, rowCount, next]
+}

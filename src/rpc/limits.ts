@@ -1,0 +1,26 @@
+import { MAX_FILTER_DEPTH } from '../filter/limits.js'
+import { KIB, MAX_MUTATION_BYTES, MIB } from '../model/limits.js'
+
+export const DEFAULT_PORT = 7470
+/** The WebSocket subprotocol, which carries the version of the wire format. */
+export const PROTOCOL = 'windrow.1'
+export const STORE_HEADER = 'x-windrow-store'
+
+/** Few enough that both sides work at once, and enough to share the cost of a system call. */
+export const MESSAGES_PER_FRAME = 16
+/** A frame is sent as soon as it holds this much. */
+export const FULL_FRAME_BYTES = 256 * KIB
+
+/* What a server takes from a connection. A frame past a limit ends the connection. */
+export const MAX_FRAME_BYTES = MAX_MUTATION_BYTES + 32 * MIB
+export const MAX_FRAME_VALUES = 2_000_000
+export const MAX_FRAME_DEPTH = 2 * MAX_FILTER_DEPTH + 16
+export const MAX_SCAN_BATCH_BYTES = 4 * MIB
+export const MAX_CONNECTIONS = 4096
+/** Past these, it reads nothing more from the connection until some of the work is done. */
+export const MAX_CALLS_UNDER_WAY = 1024
+export const MAX_QUEUED_BYTES = 32 * MIB
+/** A client that neither sends nor reads for this long is dropped. Idle ones answer pings. */
+export const STALL_MS = 30_000
+/** A server with work to do pings, so one that is silent for this long is frozen or cut off. */
+export const SILENCE_MS = 4000

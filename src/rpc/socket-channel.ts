@@ -1,0 +1,210 @@
+import type { IncomingMessage } from 'node:http'
+import type { Socket } from 'node:net'
+import { WebSocket } from 'ws'
+import { systemClock } from '../model/environment.js'
+import {
+  AccessError,
+  type ErrorReport,
+  invalid,
+  reviveError,
+  toError,
+  UnavailableError,
+  unavailable,
+} from '../model/errors.js'
+import type { Channel } from './channel.js'
+import { Outbox, payloadBytes, unpackFrame } from './frames.js'
+import { isLoopback } from './gate.js'
+import {
+  MAX_CALLS_UNDER_WAY,
+  MAX_QUEUED_BYTES,
+  PROTOCOL,
+  SILENCE_MS,
+  STORE_HEADER,
+} from './limits.js'
+
+const TICK_MS = 250
+
+export interface Credentials {
+  readonly token: string | undefined
+  /** Trusted in place of the system's authorities. */
+  readonly ca: string | Uint8Array | undefined
+}
+
+interface Call {
+  readonly message: [id: number, method: string, args: unknown[]]
+  readonly bytes: number
+  /** In ticks. */
+  readonly deadline: number
+  resolve(result: unknown): void
+  reject(error: unknown): void
+}
+
+function refusal(url: string, { statusCode, statusMessage }: IncomingMessage): Error {
+  const message = `${url} refused the connection: ${statusCode} ${statusMessage}`
+  if (statusCode === 401) return new AccessError('UNAUTHENTICATED', message)
+  if (statusCode === 403) return new AccessError('FORBIDDEN', message)
+  // 410: another store is there now.
+  return unavailable(message, statusCode === 410 ? { code: 'ECONNREFUSED' } : undefined)
+}
+
+/** Calls over one WebSocket. While it has none under way, it does not keep the process alive. */
+export class SocketChannel implements Channel {
+  private socket: WebSocket | undefined
+  /** Set once the socket is open. */
+  private link: { readonly tcp: Socket; readonly outbox: Outbox } | undefined
+  private readonly unsent = new Set<Call>()
+  private readonly sent = new Map<number, Call>()
+  private sentBytes = 0
+  private lastId = 0
+  private ticks = 0
+  /** Counted in ticks, so that a pause of this process is not taken for one of the server. */
+  private heardAt = 0
+  private bytesRead = 0
+  private stopTicking: (() => void) | undefined
+  private isClosed = false
+
+  constructor(
+    private readonly url: string,
+    private readonly storeId: string | undefined,
+    private readonly credentials: Credentials,
+  ) {}
+
+  call(method: string, args: unknown[], timeoutMs = Infinity): Promise<unknown> {
+    return new Promise((resolve, reject) => {
+      if (this.isClosed) throw unavailable(`The connection to ${this.url} is closed`)
+      if (!this.socket) this.connect()
+      if (this.sent.size + this.unsent.size === 0) {
+        this.heardAt = this.ticks
+        this.link?.tcp.ref()
+      }
+      const deadline = this.ticks + timeoutMs / TICK_MS
+      const call: Call = {
+        message: [++this.lastId, method, args],
+        bytes: payloadBytes(args),
+        deadline,
+        resolve,
+        reject,
+      }
+      if (this.unsent.size === 0 && this.hasRoom) this.send(call)
+      else this.unsent.add(call)
+    })
+  }
+
+  close(): void {
+    this.isClosed = true
+    this.drop(unavailable(`The connection to ${this.url} was closed`))
+  }
+
+  private get hasRoom(): boolean {
+    return (
+      this.link !== undefined &&
+      this.sent.size < MAX_CALLS_UNDER_WAY &&
+      this.sentBytes < MAX_QUEUED_BYTES
+    )
+  }
+
+  private send(call: Call): void {
+    this.sent.set(call.message[0], call)
+    this.sentBytes += call.bytes
+    this.link!.outbox.add(call.message)
+  }
+
+  private sendWaiting(): void {
+    for (const call of this.unsent) {
+      if (!this.hasRoom) break
+      this.unsent.delete(call)
+      this.send(call)
+    }
+    if (this.sent.size === 0) this.link?.tcp.unref()
+  }
+
+  private connect(): void {
+    const { url, storeId } = this
+    const { token, ca } = this.credentials
+    const { protocol, hostname } = new URL(url)
+    if (token !== undefined && protocol === 'ws:' && !isLoopback(hostname)) {
+      throw invalid(`A token would cross the network in the clear to ${url}. Use wss://`)
+    }
+    const headers = {
+      ...(token !== undefined && { authorization: `Bearer ${token}` }),
+      ...(storeId !== undefined && { [STORE_HEADER]: storeId }),
+    }
+    const trust = ca === undefined ? {} : { ca: Buffer.from(ca) }
+    const socket = new WebSocket(url, PROTOCOL, {
+      headers,
+      ...trust,
+      maxPayload: 0,
+      perMessageDeflate: false,
+    })
+    this.socket = socket
+    this.stopTicking = systemClock.every(TICK_MS, () => this.tick())
+    const drop = (error: Error): void => {
+      if (this.socket === socket) this.drop(error)
+    }
+    socket.on('unexpected-response', (_request, response) => drop(refusal(url, response)))
+    socket.on('error', (error: NodeJS.ErrnoException) =>
+      drop(unavailable(`Cannot reach ${url}: ${error.message || error.code}`, error)),
+    )
+    socket.on('close', (_code, reason) =>
+      drop(unavailable(`${url} closed the connection ${String(reason)}`.trim())),
+    )
+    socket.on('upgrade', ({ socket: tcp }) => {
+      socket.on('open', () => {
+        this.link = { tcp, outbox: new Outbox((frame) => socket.send(frame)) }
+        this.sendWaiting()
+      })
+    })
+    socket.on('message', (frame: Buffer) => {
+      try {
+        if (this.socket === socket) this.receive(frame)
+      } catch (error) {
+        drop(unavailable(`${url} sent a malformed answer: ${toError(error).message}`))
+      }
+    })
+  }
+
+  private receive(frame: Buffer): void {
+    for (const [id, result, error] of unpackFrame(frame)) {
+      const call = this.takeSent(id as number)
+      if (error) call?.reject(reviveError(error as ErrorReport))
+      else call?.resolve(result)
+    }
+    this.sendWaiting()
+  }
+
+  private takeSent(id: number): Call | undefined {
+    const call = this.sent.get(id)
+    this.sent.delete(id)
+    this.sentBytes -= call?.bytes ?? 0
+    return call
+  }
+
+  private tick(): void {
+    const bytesRead = this.link?.tcp.bytesRead ?? 0
+    if (bytesRead !== this.bytesRead || this.sent.size + this.unsent.size === 0)
+      this.heardAt = this.ticks
+    this.bytesRead = bytesRead
+    if (++this.ticks - this.heardAt > SILENCE_MS / TICK_MS) {
+      return this.drop(unavailable(`${this.url} has been silent for ${SILENCE_MS / 1000} s`))
+    }
+    const late = `${this.url} did not answer in time`
+    for (const call of this.unsent) {
+      if (this.ticks > call.deadline && this.unsent.delete(call)) call.reject(unavailable(late))
+    }
+    for (const [id, call] of this.sent) {
+      if (this.ticks > call.deadline)
+        this.takeSent(id)!.reject(new UnavailableError('OUTCOME_UNKNOWN', late))
+    }
+    this.sendWaiting()
+  }
+
+  private drop(error: Error): void {
+    this.stopTicking?.()
+    this.socket?.terminate()
+    this.socket = this.link = undefined
+    const doubt = new UnavailableError('OUTCOME_UNKNOWN', error.message)
+    for (const id of this.sent.keys()) this.takeSent(id)!.reject(doubt)
+    for (const call of this.unsent) call.reject(error)
+    this.unsent.clear()
+  }
+}
