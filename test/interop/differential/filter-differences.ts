@@ -98,6 +98,10 @@ export const FILTER_DIFFERENCES = {
   'WHILE stops at a row that has no visible cell': (f, { isScan, hasHiddenRows }) =>
     isScan && f.type === 'while' && holds(...ROW_KEY_TESTS)(f) && hasHiddenRows,
 
+  /** The filters that seek rows refuse one in filterCell, which an AND may never reach. */
+  'WHILE in an AND stops at another row than its own filter refused': (f) =>
+    f.type === 'and' && holds('while')(f) && holds('prefix', 'multiRowRange', 'fuzzyRow')(f),
+
   /** An empty list never means everything in Windrow. */
   'an empty list passes everything, or is refused': (f) =>
     (f.type === 'or' && f.filters.length === 0) ||

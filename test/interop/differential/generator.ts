@@ -52,7 +52,7 @@ export class Generator {
     name: string,
     tableNumber: number,
   ) {
-    this.rows = [...new Set(times(18, () => word(random, SHORTEST_ROW + random.int(2))))].sort()
+    this.rows = [...new Set(times(12, () => word(random, SHORTEST_ROW + random.int(2))))].sort()
     this.qualifiers = tableNumber % 2 === 0 ? QUALIFIERS : ['', ...QUALIFIERS]
     const families = Object.fromEntries(
       FAMILIES.map((family, i) => [

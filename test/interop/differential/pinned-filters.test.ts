@@ -61,6 +61,11 @@ const PINS: Record<Exclude<Rule, 'FuzzyRowFilter in reverse may never end'>, Pin
     'a/f:x=1',
     'a/f:x=1 b/f:x=2 c/f:x=3',
   ],
+  'WHILE in an AND stops at another row than its own filter refused': [
+    "ValueFilter(=, 'binary:4') AND WHILE PrefixFilter('b')",
+    'b/g:y=4',
+    '',
+  ],
   'an empty list passes everything, or is refused': [
     filters.or(),
     'a/f:x=1 a/f:xz=2 a/g:y=3',
