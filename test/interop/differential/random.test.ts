@@ -29,12 +29,11 @@ const FEATURES = [
 ]
 
 test(`random operations get the same answers from Windrow as from HBase (seed ${SEED})`, async () => {
-  const twins = await Twins.start(await sharedHBase())
-  onTestFinished(() => twins.close())
+  const server = await sharedHBase()
   const unseen = new Set(FEATURES)
   const tally = { reads: 0, readsWithCells: 0, conditionsMet: 0, conditionsFailed: 0, errors: 0 }
 
-  for (let table = SEED * TABLES; table < (SEED + 1) * TABLES; table++) {
+  async function compare(twins: Twins, table: number) {
     const random = seededRandom(table)
     const generator = new Generator(random, `differential_${process.pid}_${table}`, table)
     let step = 0
@@ -58,6 +57,15 @@ test(`random operations get the same answers from Windrow as from HBase (seed ${
       }
     }
   }
+
+  // Each operation waits for the one before, so two tables at a time keep two cores busy.
+  const tables = Array.from({ length: TABLES }, (_, i) => SEED * TABLES + i)
+  async function work() {
+    const twins = await Twins.start(server)
+    onTestFinished(() => twins.close())
+    while (tables.length > 0) await compare(twins, tables.shift()!)
+  }
+  await Promise.all([work(), work()])
 
   expect([...unseen]).toEqual([])
   expect(tally.readsWithCells).toBeGreaterThan(tally.reads / 2)
