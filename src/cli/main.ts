@@ -1,9 +1,10 @@
 #!/usr/bin/env node
 import { closeSync } from 'node:fs'
 import { isatty } from 'node:tty'
-import { Command } from 'commander'
+import { Command, Option } from 'commander'
 import { hasCode, toError } from '../model/errors.js'
 import { safeText } from '../shell/output/escape.js'
+import { DEFAULT_PORTS, flagOf, type Role, settingsOf } from './setting-table.js'
 import type { ShellFlags } from './shell-command.js'
 import { VERSION } from './version.js'
 
@@ -41,6 +42,33 @@ program
     const { runShell } = await import('./shell-command.js')
     exit(await runShell(script, flags))
   })
+
+const ROLES: [Role, string][] = [
+  ['serve', 'serve a store from this process'],
+  ['master', "run a cluster's master, or a standby if there is one"],
+  ['regionserver', "run one of a cluster's region servers"],
+]
+
+for (const [role, description] of ROLES) {
+  const command = program
+    .command(role)
+    .description(description)
+    .option('--config <file>', 'a JSON file of settings, with keys like tlsCert')
+    .addHelpText(
+      'after',
+      '\nA flag wins over a variable like WINDROW_TLS_CERT, and that over the file.',
+    )
+    .action(async (flags: Record<string, unknown>) => {
+      const { runServer } = await import('./server-command.js')
+      exit(await runServer(role, flags))
+    })
+  for (const [name, { kind, help }] of settingsOf(role)) {
+    const flag = kind === 'switch' ? flagOf(name) : `${flagOf(name)} <${kind}>`
+    const text = name === 'port' ? `${help} (default: ${DEFAULT_PORTS[role]})` : help
+    // The secret is refused as a flag. Were it unknown, the error would repeat its value.
+    command.addOption(new Option(flag, text).hideHelp(kind === 'secret'))
+  }
+}
 
 program
   .command('hfile')
