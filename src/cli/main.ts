@@ -6,6 +6,7 @@ import { hasCode, toError } from '../model/errors.js'
 import { safeText } from '../shell/output/escape.js'
 import { DEFAULT_PORTS, flagOf, type Role, settingsOf } from './setting-table.js'
 import type { ShellFlags } from './shell-command.js'
+import type { GrantFlags } from './token-command.js'
 import { VERSION } from './version.js'
 
 /* Each command loads its code when it runs, so that none pays for the others. */
@@ -35,6 +36,17 @@ program
   .description('run HBase shell commands: typed, piped in, or from a script')
   .argument('[script]', 'a file of commands to run')
   .option('--data <dir>', "the store's folder, which is created if need be", './data')
+  .addOption(
+    new Option(
+      '--connect <urls>',
+      'a server, or some of a cluster: ws://host:port[,...]; a token comes from WINDROW_TOKEN',
+    ).conflicts('data'),
+  )
+  .addOption(
+    new Option('--tls-ca <file>', 'the authority to trust for wss://, in PEM').env(
+      'WINDROW_TLS_CA',
+    ),
+  )
   .option('-n, --noninteractive', 'stop at the first error')
   .option('--hbase2', "use HBase 2's defaults and output")
   .option('--json', 'print one JSON value a line')
@@ -69,6 +81,40 @@ for (const [role, description] of ROLES) {
     command.addOption(new Option(flag, text).hideHelp(kind === 'secret'))
   }
 }
+
+const token = program.command('token').description('manage the tokens that let callers in')
+
+function tokenCommand(usage: string, description: string): Command {
+  const data = new Option('--data <dir>', "the store's folder").env('WINDROW_DATA')
+  return token.command(usage).description(description).addOption(data.makeOptionMandatory())
+}
+
+const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value]
+
+tokenCommand('create', 'print a new token, which cannot be shown again')
+  .option('--name <name>', 'whom it is for', '')
+  .option('--read <scope>', 'let it get and scan', collect)
+  .option('--write <scope>', 'let it put and delete too', collect)
+  .option('--admin <scope>', 'let it create, alter and drop too', collect)
+  .addHelpText('after', "\nA scope is a table, @namespace, or '*' for all. Repeat a flag for more.")
+  .action(async ({ data, name, ...grants }: GrantFlags & { data: string; name: string }) => {
+    const { createToken } = await import('./token-command.js')
+    process.stdout.write(await createToken(data, name, grants))
+  })
+
+tokenCommand('list', 'list the tokens, with their ids and rights').action(
+  async ({ data }: { data: string }) => {
+    const { listTokens } = await import('./token-command.js')
+    process.stdout.write(await listTokens(data))
+  },
+)
+
+tokenCommand('revoke <id>', 'end a token, and the connections that use it').action(
+  async (id: string, { data }: { data: string }) => {
+    const { revokeToken } = await import('./token-command.js')
+    process.stdout.write(await revokeToken(data, id))
+  },
+)
 
 program
   .command('hfile')

@@ -1,10 +1,11 @@
 import { destination, type Logger, pino } from 'pino'
 import { toError } from '../model/errors.js'
+import { MIB } from '../model/limits.js'
 import type { Listener, ListenOptions } from '../rpc/services.js'
 import { checkSettings, SETTING_NAMES } from '../server/settings.js'
 import { readCertificate, readSecret, readTls } from './credentials.js'
 import { DEFAULT_PORTS, type Role } from './setting-table.js'
-import { type GivenSettings, readSettings, required } from './settings.js'
+import { type GivenSettings, readSettings, required, unknownVariables } from './settings.js'
 import { VERSION } from './version.js'
 
 async function start(role: Role, given: GivenSettings, log: Logger): Promise<Listener> {
@@ -49,7 +50,13 @@ async function start(role: Role, given: GivenSettings, log: Logger): Promise<Lis
 /** Runs until it is told to stop, and resolves with the exit status. */
 export async function runServer(role: Role, flags: Record<string, unknown>): Promise<number> {
   const given = await readSettings(role, flags, process.env)
-  const log = pino({ name: role }, destination({ sync: true }))
+  // A log that cannot be written must neither stop the store nor fill its memory.
+  const output = destination({ sync: true, maxLength: MIB }).on('error', () => {})
+  const log = pino({ name: role }, output)
+  for (const variable of unknownVariables(process.env)) {
+    log.warn({ variable }, 'This variable is not a setting, and is ignored')
+  }
+  // A repeat changes nothing, since npm passes on a Ctrl-C that the terminal has sent already.
   const stopping = new Promise<string>((resolve) => {
     for (const signal of ['SIGINT', 'SIGTERM'] as const) process.on(signal, resolve)
   })

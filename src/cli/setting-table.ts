@@ -1,3 +1,4 @@
+import { DEFAULT_PORT } from '../rpc/limits.js'
 import { checkSettings, type ServerSettings } from '../server/settings.js'
 
 export type Role = 'serve' | 'master' | 'regionserver'
@@ -12,7 +13,11 @@ export interface Setting {
 }
 
 /** They differ, so that a master and a region server can share a machine. */
-export const DEFAULT_PORTS: Record<Role, number> = { serve: 7470, master: 7470, regionserver: 7471 }
+export const DEFAULT_PORTS: Record<Role, number> = {
+  serve: DEFAULT_PORT,
+  master: DEFAULT_PORT,
+  regionserver: DEFAULT_PORT + 1,
+}
 
 const ENGINE_DEFAULTS = checkSettings({})
 

@@ -1,5 +1,7 @@
+import { isIP } from 'node:net'
 import { dirname, resolve } from 'node:path'
 import { closest, distance } from 'fastest-levenshtein'
+import { parseHosts } from '../coordination/zookeeper-hosts.js'
 import { checkBoolean, checkInteger, checkString, show } from '../model/check.js'
 import { invalid, toError } from '../model/errors.js'
 import { checkCredential } from '../rpc/gate.js'
@@ -10,7 +12,7 @@ import {
   type Role,
   type Setting,
   type SettingName,
-  type SETTINGS,
+  SETTINGS,
   settingsOf,
   variableOf,
 } from './setting-table.js'
@@ -54,6 +56,23 @@ export function checkFolderPath(origin: string, path: string): string {
   throw invalid(`${origin} must be the path of a folder: ${scheme} is not supported`)
 }
 
+function checkAddress(name: string, origin: string, text: string): string {
+  if (name === 'zookeeper') {
+    try {
+      parseHosts(text)
+    } catch (error) {
+      throw invalid(`${origin}: ${toError(error).message}`)
+    }
+  }
+  if (name === 'host' && !isIP(text) && !/^[\w.-]+$/.test(text)) {
+    throw invalid(`${origin} must be a host's name or address, with no port`)
+  }
+  if (name === 'advertise' && !(/^[^/@]+:[1-9]\d*$/.test(text) && URL.canParse(`ws://${text}`))) {
+    throw invalid(`${origin} must be host:port`)
+  }
+  return text
+}
+
 function checkValue(name: string, { kind, range }: Setting, source: Source): unknown {
   const origin = source.originOf(name)
   const value = source.valueOf(name)
@@ -63,7 +82,8 @@ function checkValue(name: string, { kind, range }: Setting, source: Source): unk
     const number = typeof value === 'string' && /^\d+$/.test(value) ? Number(value) : value
     if (range) return checkInteger(origin, number, ...range)
     try {
-      checkSettings({ [name]: number ?? 'null' })
+      // The engine would take null for its default.
+      checkSettings({ [name]: number ?? NaN })
     } catch (error) {
       throw invalid(origin + toError(error).message.slice(name.length))
     }
@@ -71,7 +91,8 @@ function checkValue(name: string, { kind, range }: Setting, source: Source): unk
   }
   const text = checkString(origin, value)
   if (text === '') throw invalid(`${origin} must not be empty`)
-  if (kind === 'text') return text
+  if (kind === 'text') return checkAddress(name, origin, text)
+  if (text.startsWith('~/')) throw invalid(`${origin} starts with ~, which only a shell expands`)
   return resolve(source.folder, kind === 'folder' ? checkFolderPath(origin, text) : text)
 }
 
@@ -124,6 +145,14 @@ export async function readSettings(
     throw invalid(`Give ${given.secret.origin} or ${given.secretFile.origin}, not both`)
   }
   return given as GivenSettings
+}
+
+/** Unlike a config file, the environment is shared with others, so these are not errors. */
+export function unknownVariables(environment: NodeJS.ProcessEnv): string[] {
+  const known = [...Object.keys(SETTINGS), 'config', 'token', 'history'].map(variableOf)
+  return Object.keys(environment).filter(
+    (name) => name.startsWith('WINDROW_') && !known.includes(name),
+  )
 }
 
 export function required<Value>(name: SettingName, given: Given<Value> | undefined): Value {

@@ -13,6 +13,8 @@ import { VERSION } from './version.js'
 
 export interface ShellFlags {
   readonly data: string
+  readonly connect?: string
+  readonly tlsCa?: string
   readonly noninteractive?: boolean
   readonly hbase2?: boolean
   readonly json?: boolean
@@ -25,6 +27,17 @@ async function openScript(path: string): Promise<LineSource> {
   const stat = await file.stat()
   if (stat.isDirectory()) throw new Error(`${path} is a folder, not a script file`)
   return new StreamLines(file.createReadStream(), stat.isFile())
+}
+
+async function openStore({ data, connect, tlsCa }: ShellFlags): Promise<Database> {
+  const { open } = await import('../database/open.js')
+  if (connect === undefined) return open(data)
+  const { readCertificate } = await import('./credentials.js')
+  const [ca] = tlsCa ? await readCertificate({ origin: '--tls-ca', value: tlsCa }) : []
+  return open(
+    connect.split(',').map((url) => url.trim()),
+    { tls: { ca } },
+  )
 }
 
 async function openTerminal(db: Database, onInterrupt: () => void): Promise<Terminal> {
@@ -46,7 +59,7 @@ async function openTerminal(db: Database, onInterrupt: () => void): Promise<Term
 export async function runShell(scriptPath: string | undefined, flags: ShellFlags): Promise<number> {
   const script = scriptPath === undefined ? undefined : await openScript(scriptPath)
   const [db, parser, { Shell, statusFor }] = await Promise.all([
-    import('../database/open.js').then(({ open }) => open(flags.data)),
+    openStore(flags),
     Parser.load(),
     import('../shell/shell.js'),
   ])
@@ -55,7 +68,7 @@ export async function runShell(scriptPath: string | undefined, flags: ShellFlags
     const dialect = flags.hbase2 ? HBASE2 : TEXTBOOK
     if (!script && process.stdin.isTTY) {
       terminal = await openTerminal(db, () => shell.interrupt())
-      const banner = `Windrow ${VERSION} on ${flags.data}, ${dialect.title}`
+      const banner = `Windrow ${VERSION} on ${flags.connect ?? flags.data}, ${dialect.title}`
       process.stderr.write(safeText(`${banner}\nType help for the commands, and exit to leave.\n`))
     }
     const shell = new Shell({

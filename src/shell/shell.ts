@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events'
 import { constants } from 'node:os'
 import type { Database } from '../client/database.js'
 import { hasCode, toError } from '../model/errors.js'
@@ -34,6 +35,13 @@ export function statusFor(signal: NodeJS.Signals): number {
   return 128 + constants.signals[signal]
 }
 
+function startStatement(): AbortController {
+  const controller = new AbortController()
+  // A command may call many regions at once.
+  setMaxListeners(0, controller.signal)
+  return controller
+}
+
 /** Reads statements, runs them and prints their values, until the input ends or it is stopped. */
 export class Shell implements Session {
   readonly db: Database
@@ -44,7 +52,7 @@ export class Shell implements Session {
   private readonly interpreter: Interpreter
   private readonly reader: StatementReader
   private readonly answers: StatementReader | undefined
-  private statement = new AbortController()
+  private statement = startStatement()
   private hasFailed = false
   private stopStatus: number | undefined
   private onStop: (() => void) | undefined
@@ -131,7 +139,7 @@ export class Shell implements Session {
         if (error instanceof Interrupt) {
           if (this.signal.aborted) this.out.line('\nInterrupted')
           this.reader.discard()
-          this.statement = new AbortController()
+          this.statement = startStatement()
           continue
         }
         await this.unlessStopped(this.report(error))

@@ -3,6 +3,7 @@ import { once } from 'node:events'
 import { fileURLToPath } from 'node:url'
 import { stripVTControlCharacters } from 'node:util'
 import { assert, onTestFinished, vi } from 'vitest'
+import { environmentWith, startWindrow } from '../../scripts/cluster-process.js'
 
 export const BIN = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url))
 
@@ -14,8 +15,11 @@ export class Running {
   private stderr = ''
   private seen = 0
 
-  constructor(command: string, args: string[], cwd: string) {
-    this.child = spawn(command, args, { cwd, env: { ...process.env, HOME: cwd, TERM: 'xterm' } })
+  constructor(command: string, args: string[], cwd: string, env: Record<string, string> = {}) {
+    this.child = spawn(command, args, {
+      cwd,
+      env: environmentWith({ HOME: cwd, TERM: 'xterm', ...env }),
+    })
     this.child.stdout.setEncoding('utf8').on('data', (text: string) => (this.stdout += text))
     this.child.stderr.setEncoding('utf8').on('data', (text: string) => (this.stderr += text))
     // A process may end with input unread.
@@ -50,4 +54,15 @@ export class Running {
 /** The store is `./data` in the folder, which is also the home folder. */
 export function windrow(folder: string, ...args: string[]) {
   return new Running(process.execPath, [BIN, ...args], folder)
+}
+
+export function windrowWith(env: Record<string, string>, folder: string, ...args: string[]) {
+  return new Running(process.execPath, [BIN, ...args], folder, env)
+}
+
+/** A server, master or region server that listens. It is killed when the test ends. */
+export async function listening(args: string[], env: Record<string, string> = {}) {
+  const started = await startWindrow(args, { env })
+  onTestFinished(async () => void (await started.stop('SIGKILL')))
+  return started
 }

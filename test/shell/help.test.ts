@@ -40,9 +40,10 @@ test.each(['help', ...COMMANDS.keys()])('the examples of help %s run', async (to
       const setting = await runScript(db, OTHER_SETTINGS[topic] ?? SETTING, { hbase2 })
       expect(setting.status, setting.output).toBe(0)
       let script = example
-      if (topic === 'merge_region') {
+      if (topic === 'merge_region' || topic === 'move') {
         const [first, second] = await db.table('people').regions()
         script = example.replace(/12|13/g, (id) => String((id === '12' ? first : second)!.id))
+        script = script.replace(/ws:[^']+/, 'local')
       }
       if (COMMANDS.get(topic)?.summary.includes('answer y')) script += '\ny'
       const { status, output } = await runScript(db, script, { hbase2 })

@@ -1,6 +1,6 @@
 /** HBase's commands that Windrow lacks, by what they are for. */
 const ABSENT: Readonly<Record<string, string>> = {
-  'running a cluster': `assign unassign move close_region balancer balance_switch balancer_enabled
+  'running a cluster': `assign unassign close_region
     normalize normalizer_switch normalizer_enabled is_in_maintenance_mode get_balancer_decisions
     get_balancer_rejections zk_dump hbck_chore_run catalogjanitor_run catalogjanitor_switch
     catalogjanitor_enabled cleaner_chore_run cleaner_chore_switch cleaner_chore_enabled

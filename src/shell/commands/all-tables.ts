@@ -1,15 +1,15 @@
-import type { Database } from '../../client/database.js'
 import { toError } from '../../model/errors.js'
 import { toText } from '../ruby/byte-string.js'
 import { ScriptError } from '../ruby/errors.js'
 import { stringOf } from '../ruby/values.js'
+import type { Call } from './call.js'
 import type { Command } from './command.js'
 import { dropDisabled, matchingTables } from './tables.js'
 
 function forAllTables(
   verb: string,
   done: string,
-  act: (db: Database, table: string) => Promise<void>,
+  act: (call: Call, table: string) => Promise<void>,
 ): Command {
   return {
     name: `${verb.toLowerCase()}_all`,
@@ -25,7 +25,10 @@ function forAllTables(
       if (!(await session.confirm(`${verb} the above ${names.length} tables (y/n)?`))) return
       const failures: string[] = []
       for (const name of names) {
-        await act(call.db, name).catch((error: unknown) => failures.push(toError(error).message))
+        await act(call, name).catch((error: unknown) => {
+          if (session.signal.aborted) throw error
+          failures.push(toError(error).message)
+        })
       }
       out.line(`${names.length - failures.length} tables successfully ${done}`)
       if (failures.length > 0) {
@@ -36,7 +39,7 @@ function forAllTables(
 }
 
 export const ALL_TABLES_COMMANDS = [
-  forAllTables('Enable', 'enabled', (db, name) => db.enableTable(name)),
-  forAllTables('Disable', 'disabled', (db, name) => db.disableTable(name)),
+  forAllTables('Enable', 'enabled', (call, name) => call.db.enableTable(name, call.abortable)),
+  forAllTables('Disable', 'disabled', (call, name) => call.db.disableTable(name, call.abortable)),
   forAllTables('Drop', 'dropped', dropDisabled),
 ]

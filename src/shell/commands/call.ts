@@ -1,5 +1,5 @@
 import type { Database } from '../../client/database.js'
-import type { ColumnName } from '../../client/options.js'
+import type { CallOptions, ColumnName } from '../../client/options.js'
 import type { Table } from '../../client/table.js'
 import { checkTableName } from '../../model/names.js'
 import type { Dialect } from '../dialect.js'
@@ -26,6 +26,8 @@ export class Call {
   readonly db: Database
   readonly out: Printer
   readonly dialect: Dialect
+  /** For every call to the store, so that Ctrl-C ends a wait. */
+  readonly abortable: CallOptions
   readonly tables: string[] = []
   readonly families: string[] = []
   namespaceName: string | undefined
@@ -38,6 +40,7 @@ export class Call {
     readonly referenceTo: (table: string) => TableReference,
   ) {
     this.db = session.db
+    this.abortable = { signal: session.signal }
     this.out = session.out
     this.dialect = session.dialect
   }

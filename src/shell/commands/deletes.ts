@@ -23,7 +23,7 @@ function readTimestamp(call: Call): bigint | undefined {
 function readRows(call: Call, table: Table): (deletion: Deletion) => Promise<void> {
   if (!(call.args.peek() instanceof RubyHash)) {
     const row = call.row()
-    return (deletion) => table.delete(row, deletion)
+    return (deletion) => table.delete(row, { ...deletion, ...call.abortable })
   }
   const options = call.options(PREFIX_OPTIONS)
   options.get('CACHE', integerFrom(1))
@@ -35,10 +35,13 @@ function readRows(call: Call, table: Table): (deletion: Deletion) => Promise<voi
     const scan = table.scan({
       prefix: toBytes(prefix),
       keysOnly: true,
-      signal: call.session.signal,
+      ...call.abortable,
     })
     for await (const rows of scan.batches()) {
-      await table.deleteMany(rows.map(({ key }) => ({ row: key, ...deletion })))
+      await table.deleteMany(
+        rows.map(({ key }) => ({ row: key, ...deletion })),
+        call.abortable,
+      )
     }
   }
 }
@@ -118,9 +121,9 @@ function truncation(name: string, keepSplits: boolean): Command {
       const table = call.tableName()
       out.line(`Truncating '${table}' table (it may take a while):`)
       // The store does both in one step, so a crash cannot leave the table disabled.
-      if ((await db.describeTable(table)).enabled) out.line('Disabling table...')
+      if ((await db.describeTable(table, call.abortable)).enabled) out.line('Disabling table...')
       out.line('Truncating table...')
-      await db.truncateTable(table, { keepSplits })
+      await db.truncateTable(table, { keepSplits, ...call.abortable })
     },
   }
 }

@@ -25,12 +25,12 @@ async function reword(code: unknown, command: Command, call: Call): Promise<stri
   const { db, tables, snapshotName } = call
   const [table] = tables
   if (code === 'SNAPSHOT_NOT_FOUND' && snapshotName !== undefined) {
-    const hint = didYouMean(snapshotName, namesOf(await db.listSnapshots()))
+    const hint = didYouMean(snapshotName, namesOf(await db.listSnapshots(call.abortable)))
     return `Unknown snapshot ${snapshotName}!${hint}`
   }
   if (code === 'NAMESPACE_NOT_FOUND' && (call.namespaceName ?? table) !== undefined) {
     const name = call.namespaceName ?? namespaceOf(tables.at(-1)!)
-    return `Unknown namespace ${name}!${didYouMean(name, namesOf(await db.listNamespaces()))}`
+    return `Unknown namespace ${name}!${didYouMean(name, namesOf(await db.listNamespaces(call.abortable)))}`
   }
   if (table === undefined) return undefined
   if (code === 'TABLE_EXISTS') return `Table already exists: ${tables.at(-1)}!`
@@ -39,10 +39,10 @@ async function reword(code: unknown, command: Command, call: Call): Promise<stri
   if (code === 'TABLE_NOT_FOUND') {
     if (table === 'hbase:meta') return 'Windrow has no hbase:meta; list_regions shows the regions'
     const message = command.noSuchTable?.(table) ?? `Unknown table ${table}!`
-    return message + didYouMean(table, await db.listTables())
+    return message + didYouMean(table, await db.listTables(call.abortable))
   }
   if (code !== 'UNKNOWN_FAMILY') return undefined
-  const known = namesOf((await db.describeTable(table)).families)
+  const known = namesOf((await db.describeTable(table, call.abortable)).families)
   const family = call.families.find((name) => !known.includes(name))
   if (family === undefined) return undefined
   return (

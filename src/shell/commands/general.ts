@@ -1,7 +1,8 @@
 import { userInfo } from 'node:os'
-import { oneOf, refused } from '../options.js'
+import { oneOf } from '../options.js'
 import type { Command } from './command.js'
 import { allRegions, regionName } from './region-names.js'
+import { status } from './status.js'
 
 export const TABLE_HELP = `create and get_table return a reference to a table. Every command whose first argument is a
 table is a method of it:
@@ -10,42 +11,6 @@ table is a method of it:
   t.put 'ann', 'info:city', 'Oslo'
   t.scan LIMIT => 10
   t.describe`
-
-const status: Command = {
-  name: 'status',
-  usage: '[DETAIL]',
-  summary: "Shows the servers and their load. DETAIL is 'summary', 'simple' or 'detailed'.",
-  examples: ['status', "status 'detailed'"],
-  hasNoFooter: true,
-  async run({ args, db, out, dialect }) {
-    const given = args.optional() ?? 'summary'
-    if (given === 'replication') throw refused("status 'replication'", 'Windrow does not replicate')
-    const detail = oneOf('SUMMARY', 'SIMPLE', 'DETAILED')('DETAIL', given)
-    const store = await db.status()
-    const { servers } = store
-    const regionCount = servers.reduce((sum, server) => sum + server.regionCount, 0)
-    const load = (regionCount / servers.length).toFixed(4)
-    const masters = '1 active master, 0 backup masters'
-    out.result(`${masters}, ${servers.length} servers, 0 dead, ${load} average load`, store)
-    if (detail === 'SUMMARY') return
-    const regions = detail === 'DETAILED' ? await allRegions(db) : []
-    out.line(`${servers.length} live servers`)
-    for (const { id: _id, address, isDraining: _isDraining, ...figures } of servers) {
-      out.line(`    ${address}\n        ${showFigures(figures)}`)
-      for (const { table, region } of regions.filter((entry) => entry.region.server === address)) {
-        const { memstoreBytes, fileCount, fileBytes, readCount, writeCount } = region
-        const sizes = showFigures({ memstoreBytes, fileCount, fileBytes, readCount, writeCount })
-        out.line(`        ${regionName(table, region, dialect)}\n            ${sizes}`)
-      }
-    }
-  },
-}
-
-function showFigures(figures: Record<string, number>): string {
-  return Object.entries(figures)
-    .map(([name, figure]) => `${name}=${figure}`)
-    .join(', ')
-}
 
 const version: Command = {
   name: 'version',
@@ -88,7 +53,7 @@ const processlist: Command = {
   examples: ['processlist'],
   async run(call) {
     oneOf('ALL', 'GENERAL', 'HANDLER', 'RPC', 'OPERATION')('KIND', call.args.optional() ?? 'all')
-    const busy = (await allRegions(call.db)).filter(({ region }) => region.compaction !== 'none')
+    const busy = (await allRegions(call)).filter(({ region }) => region.compaction !== 'none')
     const tasks = busy.map(
       ({ table, region }) =>
         `${region.compaction} compaction of ${regionName(table, region, call.dialect)}`,

@@ -12,9 +12,9 @@ async function target(call: Call): Promise<[table: Table, region: number | undef
   const value = call.args.any()
   const isTable =
     !looksLikeRegion(value) ||
-    (typeof value === 'string' && (await call.db.listTables()).includes(value))
+    (typeof value === 'string' && (await call.db.listTables(call.abortable)).includes(value))
   if (isTable) return [call.db.table(call.tableName(value)), undefined]
-  const { table, region } = findRegion(await allRegions(call.db), value)
+  const { table, region } = findRegion(await allRegions(call), value)
   return [call.db.table(call.tableName(Buffer.from(table).toString('latin1'))), region.id]
 }
 
@@ -22,7 +22,7 @@ async function familyOf(call: Call, table: Table): Promise<string | undefined> {
   const value = call.args.optional() ?? null
   if (value === null) return undefined
   const family = call.family(value)
-  const descriptor = await call.db.describeTable(table.name)
+  const descriptor = await call.db.describeTable(table.name, call.abortable)
   if (descriptor.families.some(({ name }) => name === family)) return family
   throw unknownFamily(descriptor, family)
 }
@@ -35,7 +35,7 @@ const flush: Command = {
   async run(call) {
     const [table, region] = await target(call)
     await familyOf(call, table)
-    await table.flush({ region })
+    await table.flush({ region, ...call.abortable })
   },
 }
 
@@ -49,7 +49,7 @@ function compaction(name: string, major: boolean, summary: string): Command {
       const [table, region] = await target(call)
       const family = await familyOf(call, table)
       oneOf('NORMAL', 'MOB')('KIND', call.args.optional() ?? 'NORMAL')
-      await table.compact({ major, family, region })
+      await table.compact({ major, family, region, ...call.abortable })
     },
   }
 }
@@ -61,7 +61,7 @@ const split: Command = {
   examples: ["split 'people', 'm'", "split 'people'"],
   async run(call) {
     const [table, region] = await target(call)
-    await table.split(call.args.left > 0 ? call.row() : undefined, { region })
+    await table.split(call.args.left > 0 ? call.row() : undefined, { region, ...call.abortable })
   },
 }
 
@@ -70,13 +70,17 @@ const mergeRegion: Command = {
   usage: 'REGION...',
   summary: 'Joins adjacent regions, given by their names or ids, and waits.',
   examples: ["merge_region '12', '13'", "merge_region ['people,,12', 'people,m,13']"],
-  async run({ args, db }) {
+  async run(call) {
+    const { args, db } = call
     // HBase's last argument forces a merge of regions that are not adjacent.
     const names = flatten(args.rest()).filter((value) => typeof value !== 'boolean')
     if (names.length < 2) throw new ScriptError('Must pass at least 2 regions to merge')
-    const all = await allRegions(db)
+    const all = await allRegions(call)
     const regions = names.map((name) => findRegion(all, name))
-    await db.table(regions[0]!.table).merge(regions.map(({ region }) => region.id))
+    await db.table(regions[0]!.table).merge(
+      regions.map(({ region }) => region.id),
+      call.abortable,
+    )
   },
 }
 
@@ -86,7 +90,7 @@ const compactionState: Command = {
   summary: 'Shows whether a table is being compacted: NONE, MINOR, MAJOR or MAJOR_AND_MINOR.',
   examples: ["compaction_state 'people'"],
   async run(call) {
-    const regions = await call.table().regions()
+    const regions = await call.table().regions(call.abortable)
     const running = ['major', 'minor'].filter((kind) => regions.some((r) => r.compaction === kind))
     const state = running.join('_and_').toUpperCase() || 'NONE'
     call.out.result(state)

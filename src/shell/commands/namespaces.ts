@@ -12,7 +12,7 @@ import type { Command } from './command.js'
 
 async function existingNamespace(call: Call): Promise<NamespaceDescriptor> {
   const wanted = call.namespace()
-  const found = (await call.db.listNamespaces()).find(({ name }) => name === wanted)
+  const found = (await call.db.listNamespaces(call.abortable)).find(({ name }) => name === wanted)
   if (!found) throw new StateError('NAMESPACE_NOT_FOUND', `Unknown namespace ${wanted}!`)
   return found
 }
@@ -34,7 +34,11 @@ export const NAMESPACE_COMMANDS: Command[] = [
     summary: "Creates a namespace, whose tables are then named 'namespace:table'.",
     examples: ["create_namespace 'shop'", "create_namespace 'blog', {'owner' => 'ann'}"],
     run: (call) =>
-      call.db.createNamespace(call.namespace(), Object.assign({}, ...propertyHashes(call))),
+      call.db.createNamespace(
+        call.namespace(),
+        Object.assign({}, ...propertyHashes(call)),
+        call.abortable,
+      ),
   },
   {
     name: 'alter_namespace',
@@ -49,6 +53,7 @@ export const NAMESPACE_COMMANDS: Command[] = [
       call.db.alterNamespace(
         call.namespace(),
         Object.assign({}, ...propertyHashes(call).map(changesIn)),
+        call.abortable,
       ),
   },
   {
@@ -73,7 +78,7 @@ export const NAMESPACE_COMMANDS: Command[] = [
     examples: ['list_namespace', "list_namespace 'sh.*'"],
     async run(call) {
       const matches = await call.pattern()
-      const names = (await call.db.listNamespaces()).map(({ name }) => name)
+      const names = (await call.db.listNamespaces(call.abortable)).map(({ name }) => name)
       call.list('NAMESPACE', names.filter(matches).sort())
     },
   },
@@ -84,7 +89,7 @@ export const NAMESPACE_COMMANDS: Command[] = [
     examples: ["list_namespace_tables 'shop'"],
     async run(call) {
       const { name } = await existingNamespace(call)
-      const tables = (await call.db.listTables())
+      const tables = (await call.db.listTables(call.abortable))
         .filter((table) => namespaceOf(table) === name)
         .map((table) => table.slice(table.indexOf(':') + 1))
       call.list('TABLE', tables)
@@ -96,6 +101,6 @@ export const NAMESPACE_COMMANDS: Command[] = [
     usage: 'NAMESPACE',
     summary: 'Removes a namespace that has no tables.',
     examples: ["drop_namespace 'shop'"],
-    run: (call) => call.db.dropNamespace(call.namespace()),
+    run: (call) => call.db.dropNamespace(call.namespace(), call.abortable),
   },
 ]

@@ -36,7 +36,7 @@ const get: Command = {
     const lines = new CellLines(out, dialect, style, false)
     let cellCount = 0
     out.header('COLUMN', 'CELL')
-    for await (const cell of table.cells(row, selection)) {
+    for await (const cell of table.cells(row, { ...selection, ...call.abortable })) {
       lines.print(cell)
       cellCount++
       if (out.isFull) await out.flush()
@@ -131,7 +131,7 @@ const getCounter: Command = {
   async run(call) {
     const [table, row, given] = [call.table(), call.row(), call.column()]
     const column = typeof given === 'string' ? `${given}:` : given
-    const value = (await table.get(row, { columns: [column] }))?.counter(column)
+    const value = (await table.get(row, { columns: [column], ...call.abortable }))?.counter(column)
     if (value === undefined) call.out.result('No counter found at specified coordinates', null)
     else call.out.result(`COUNTER VALUE = ${value}`, String(value))
   },

@@ -1,10 +1,10 @@
-import type { Database } from '../../client/database.js'
 import type { RegionInfo } from '../../client/table.js'
 import type { Dialect } from '../dialect.js'
 import { shown } from '../ruby/arguments.js'
 import { fromBytes } from '../ruby/byte-string.js'
 import { ScriptError } from '../ruby/errors.js'
 import { stringOf, type Value } from '../ruby/values.js'
+import type { Call } from './call.js'
 
 export interface RegionOfTable {
   readonly table: string
@@ -17,11 +17,11 @@ export function regionName(table: string, region: RegionInfo, dialect: Dialect):
 }
 
 /** Of the tables that are enabled. */
-export async function allRegions(db: Database): Promise<RegionOfTable[]> {
+export async function allRegions({ db, abortable }: Call): Promise<RegionOfTable[]> {
   const all: RegionOfTable[] = []
-  for (const table of await db.listTables()) {
-    if (!(await db.describeTable(table)).enabled) continue
-    for (const region of await db.table(table).regions()) all.push({ table, region })
+  for (const table of await db.listTables(abortable)) {
+    if (!(await db.describeTable(table, abortable)).enabled) continue
+    for (const region of await db.table(table).regions(abortable)) all.push({ table, region })
   }
   return all
 }

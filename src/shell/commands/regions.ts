@@ -56,7 +56,9 @@ const listRegions: Command = {
     const headings = asList('HEADINGS', args.optional() ?? COLUMN_NAMES).map((heading) =>
       oneOf(...COLUMN_NAMES)('A heading', heading),
     )
-    const regions = (await table.regions()).filter((r) => showsAny && r.server.startsWith(server))
+    const regions = (await table.regions(call.abortable)).filter(
+      (r) => showsAny && r.server.startsWith(server),
+    )
     const rows = regions.map((region) => ({
       SERVER_NAME: region.server,
       REGION_NAME: regionName(table.name, region, dialect),
@@ -89,7 +91,7 @@ const locateRegion: Command = {
     const { out, dialect } = call
     const table = call.table()
     const row = toBytes(unescapeBinary(asBytes('A row key', call.args.any())))
-    const region = (await table.regions()).find((range) => containsRow(range, row))!
+    const region = (await table.regions(call.abortable)).find((range) => containsRow(range, row))!
     const [start, end] = [region.startRow, region.endRow].map((key) =>
       dialect.showKey(fromBytes(key)),
     )
@@ -111,7 +113,7 @@ const getSplits: Command = {
   summary: 'Shows how many regions a table has, and the rows at which they are split.',
   examples: ["get_splits 'people'"],
   async run(call) {
-    const regions = await call.table().regions()
+    const regions = await call.table().regions(call.abortable)
     const keys = regions.slice(1).map(({ startRow }) => fromBytes(startRow))
     call.out.line(`Total number of splits = ${regions.length}`)
     for (const key of keys) call.out.result(call.dialect.showKey(key), jsonBytes(key))

@@ -1,4 +1,5 @@
 import { ALL_TABLES_COMMANDS } from './all-tables.js'
+import { BALANCING_COMMANDS } from './balancing.js'
 import type { Command } from './command.js'
 import { DELETE_COMMANDS } from './deletes.js'
 import { GENERAL_COMMANDS } from './general.js'
@@ -17,7 +18,7 @@ export const GROUPS: ReadonlyMap<string, readonly Command[]> = new Map([
   ['dml', [...WRITE_COMMANDS, ...READ_COMMANDS, ...DELETE_COMMANDS]],
   ['namespace', NAMESPACE_COMMANDS],
   ['snapshots', SNAPSHOT_COMMANDS],
-  ['tools', MAINTENANCE_COMMANDS],
+  ['tools', [...MAINTENANCE_COMMANDS, ...BALANCING_COMMANDS]],
 ])
 
 const byName = new Map([...GROUPS.values()].flat().map((command) => [command.name, command]))

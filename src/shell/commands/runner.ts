@@ -1,4 +1,4 @@
-import { WindrowError } from '../../model/errors.js'
+import { hasCode, WindrowError } from '../../model/errors.js'
 import { Arguments } from '../ruby/arguments.js'
 import { Jump, ScriptError } from '../ruby/errors.js'
 import type { Method, Value } from '../ruby/values.js'
@@ -53,7 +53,8 @@ export function commandFunctions(session: Session): Map<string, Method<null>> {
       const start = performance.now()
       const seconds = (): string => ((performance.now() - start) / 1000).toFixed(4)
       const call = new Call(session, args, referenceTo)
-      session.signal.throwIfAborted()
+      const { signal } = session
+      signal.throwIfAborted()
       try {
         checkCount(args.left)
         const value = await command.run(call)
@@ -62,6 +63,10 @@ export function commandFunctions(session: Session): Map<string, Method<null>> {
         }
         return value ?? null
       } catch (error) {
+        if (signal.aborted && hasCode(error, 'OUTCOME_UNKNOWN')) {
+          out.line(`\nThe last ${name} may or may not take effect`)
+        }
+        signal.throwIfAborted()
         if (error instanceof Jump) throw error
         const code = error instanceof WindrowError ? String(error.code) : undefined
         const failure = new CommandError(await explain(error, command, call), command.name, code)

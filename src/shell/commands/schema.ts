@@ -29,22 +29,29 @@ const create: Command = {
   options: [...FAMILY_KEYS, ...CREATE_KEYS],
   async run(call) {
     const name = call.tableName()
-    await call.db.createTable(name, await readNewTable(call.args.rest(), call.dialect))
+    await call.db.createTable(
+      name,
+      await readNewTable(call.args.rest(), call.dialect),
+      call.abortable,
+    )
     call.out.line(`Created table ${name}`)
     return call.referenceTo(name)
   },
 }
 
 async function applyChanges(call: Call): Promise<string> {
-  const table = await call.db.describeTable(call.tableName())
+  const table = await call.db.describeTable(call.tableName(), call.abortable)
   const changes = readChanges(call.args.rest(), table, call.dialect)
   call.families.push(...Object.keys(changes.families!).filter((f) => !changes.families![f]))
-  await call.db.alterTable(table.name, changes)
+  await call.db.alterTable(table.name, changes, call.abortable)
   return table.name
 }
 
-async function printProgress({ db, out }: Call, name: string): Promise<void> {
-  const count = (await db.describeTable(name)).enabled ? (await db.table(name).regions()).length : 0
+async function printProgress(call: Call, name: string): Promise<void> {
+  const { db, out } = call
+  const count = (await db.describeTable(name, call.abortable)).enabled
+    ? (await db.table(name).regions(call.abortable)).length
+    : 0
   out.line(count > 0 ? `${count}/${count} regions updated.` : 'All regions updated.')
   out.line('Done.')
 }
@@ -96,7 +103,7 @@ const describe: Command = {
   noSuchTable: doesNotExist,
   async run(call) {
     const { out, dialect } = call
-    const table = await call.db.describeTable(call.tableName())
+    const table = await call.db.describeTable(call.tableName(), call.abortable)
     const { name, enabled } = table
     const settings = describeSettings(table)
     const families = table.families.map((family) => describeFamily(family, dialect))
@@ -119,14 +126,18 @@ const cloneTableSchema: Command = {
   async run(call) {
     const [source, name] = [call.table(), call.tableName()]
     const keepsSplits = asBoolean('KEEP_SPLITS', call.args.optional() ?? true)
-    const table = await call.db.describeTable(source.name)
+    const table = await call.db.describeTable(source.name, call.abortable)
     const { id: _id, name: _name, enabled: _enabled, families, ...settings } = table
-    const regions = keepsSplits ? await source.regions() : []
-    await call.db.createTable(name, {
-      ...settings,
-      families: Object.fromEntries(families.map(({ id: _id, name, ...rest }) => [name, rest])),
-      splits: regions.slice(1).map(({ startRow }) => startRow),
-    })
+    const regions = keepsSplits ? await source.regions(call.abortable) : []
+    await call.db.createTable(
+      name,
+      {
+        ...settings,
+        families: Object.fromEntries(families.map(({ id: _id, name, ...rest }) => [name, rest])),
+        splits: regions.slice(1).map(({ startRow }) => startRow),
+      },
+      call.abortable,
+    )
   },
 }
 

@@ -12,7 +12,7 @@ const SNAPSHOT_OPTIONS = ['SKIP_FLUSH', 'TTL']
 async function printMatching(call: Call, byTable: boolean): Promise<SnapshotDescriptor[]> {
   const tableMatches = byTable ? await call.pattern() : () => true
   const nameMatches = await call.pattern()
-  const snapshots = (await call.db.listSnapshots())
+  const snapshots = (await call.db.listSnapshots(call.abortable))
     .filter(({ name, table }) => tableMatches(table) && nameMatches(name))
     .sort((a, b) => (a.name < b.name ? -1 : 1))
   call.out.header('SNAPSHOT', 'TABLE + CREATION TIME')
@@ -36,7 +36,7 @@ async function deleteMatching(call: Call, byTable: boolean): Promise<void> {
   if (snapshots.length === 0) return out.line(`No snapshots matched the regex ${pattern}`)
   if (!(await session.confirm(`Delete the above ${snapshots.length} snapshots (y/n)?`))) return
   for (const { name } of snapshots) {
-    await call.db.deleteSnapshot(name)
+    await call.db.deleteSnapshot(name, call.abortable)
     if (byTable) out.line(`Successfully deleted snapshot: ${name}\n`)
   }
   if (!byTable) out.line(`${snapshots.length} snapshots successfully deleted.`)
@@ -56,7 +56,7 @@ export const SNAPSHOT_COMMANDS: Command[] = [
       if ((options.get('TTL', asInteger) ?? 0n) > 0n) {
         throw refused('TTL', 'a snapshot stays until it is deleted')
       }
-      await call.db.createSnapshot(table, name)
+      await call.db.createSnapshot(table, name, call.abortable)
     },
   },
   {
@@ -81,7 +81,7 @@ export const SNAPSHOT_COMMANDS: Command[] = [
     async run(call) {
       const [name, table] = [call.snapshot(), call.tableName()]
       call.options([])
-      await call.db.cloneSnapshot(name, table)
+      await call.db.cloneSnapshot(name, table, call.abortable)
     },
   },
   {
@@ -92,9 +92,11 @@ export const SNAPSHOT_COMMANDS: Command[] = [
     async run(call) {
       const name = call.snapshot()
       call.options([])
-      const snapshot = (await call.db.listSnapshots()).find((known) => known.name === name)
+      const snapshot = (await call.db.listSnapshots(call.abortable)).find(
+        (known) => known.name === name,
+      )
       if (snapshot) call.tables.push(snapshot.table)
-      await call.db.restoreSnapshot(name)
+      await call.db.restoreSnapshot(name, call.abortable)
     },
   },
   {
@@ -102,7 +104,7 @@ export const SNAPSHOT_COMMANDS: Command[] = [
     usage: 'SNAPSHOT',
     summary: 'Removes a snapshot. Tables that were cloned from it stay.',
     examples: ["delete_snapshot 'monday'"],
-    run: (call) => call.db.deleteSnapshot(call.snapshot()),
+    run: (call) => call.db.deleteSnapshot(call.snapshot(), call.abortable),
   },
   {
     name: 'delete_all_snapshot',

@@ -1,4 +1,3 @@
-import type { Database } from '../../client/database.js'
 import { FILTER_NAMES } from '../../filter/language.js'
 import { DEFAULT_NAMESPACE } from '../../model/names.js'
 import { fromText } from '../ruby/byte-string.js'
@@ -12,17 +11,18 @@ export async function matchingTables(call: Call): Promise<string[]> {
   const given = call.args.peek()
   const namesDefault = typeof given === 'string' && given.startsWith(`${DEFAULT_NAMESPACE}:`)
   const matches = await call.pattern()
-  return (await call.db.listTables()).filter((name) =>
+  return (await call.db.listTables(call.abortable)).filter((name) =>
     matches(namesDefault && !name.includes(':') ? `${DEFAULT_NAMESPACE}:${name}` : name),
   )
 }
 
 /** The shell asks for two steps, so that one slip cannot drop a table. */
-export async function dropDisabled(db: Database, name: string): Promise<void> {
-  if ((await db.describeTable(name)).enabled) {
+export async function dropDisabled(call: Call, name: string): Promise<void> {
+  const { db } = call
+  if ((await db.describeTable(name, call.abortable)).enabled) {
     throw new ScriptError(`Table ${name} is enabled. Disable it first.`)
   }
-  await db.dropTable(name)
+  await db.dropTable(name, call.abortable)
 }
 
 const list: Command = {
@@ -44,7 +44,7 @@ const exists: Command = {
   examples: ["exists 'people'"],
   async run(call) {
     const name = call.tableName()
-    const found = await call.db.tableExists(name)
+    const found = await call.db.tableExists(name, call.abortable)
     call.out.result(`Table ${name} ${found ? 'does exist' : 'does not exist'}`, found)
     return found
   },
@@ -57,7 +57,7 @@ function stateTest(state: 'enabled' | 'disabled'): Command {
     summary: `Says whether a table is ${state}.`,
     examples: [`is_${state} 'people'`],
     async run(call) {
-      const { enabled } = await call.db.describeTable(call.tableName())
+      const { enabled } = await call.db.describeTable(call.tableName(), call.abortable)
       const holds = enabled === (state === 'enabled')
       call.out.result(String(holds), holds)
       return holds
@@ -73,8 +73,9 @@ function listByState(state: 'enabled' | 'disabled'): Command {
     examples: [`list_${state}_tables`],
     async run(call) {
       const names: string[] = []
-      for (const name of await call.db.listTables()) {
-        if ((await call.db.describeTable(name)).enabled === (state === 'enabled')) names.push(name)
+      for (const name of await call.db.listTables(call.abortable)) {
+        if ((await call.db.describeTable(name, call.abortable)).enabled === (state === 'enabled'))
+          names.push(name)
       }
       call.list('TABLE', names)
       return names.map(fromText)
@@ -85,7 +86,7 @@ function listByState(state: 'enabled' | 'disabled'): Command {
 function action(
   name: string,
   summary: string,
-  act: (db: Database, table: string) => Promise<void>,
+  act: (call: Call, table: string) => Promise<void>,
 ): Command {
   return {
     name,
@@ -93,7 +94,7 @@ function action(
     summary,
     examples: [`${name} 'people'`],
     noSuchTable: doesNotExist,
-    run: (call) => act(call.db, call.tableName()),
+    run: (call) => act(call, call.tableName()),
   }
 }
 
@@ -104,7 +105,7 @@ const getTable: Command = {
   examples: ["t = get_table 'people'"],
   async run(call) {
     const name = call.tableName()
-    if (!call.dialect.printsLikeHBase2) await call.db.describeTable(name)
+    if (!call.dialect.printsLikeHBase2) await call.db.describeTable(name, call.abortable)
     return call.referenceTo(name)
   },
 }
@@ -127,8 +128,12 @@ export const TABLE_COMMANDS = [
   exists,
   stateTest('enabled'),
   stateTest('disabled'),
-  action('enable', 'Lets a table be read and written again.', (db, name) => db.enableTable(name)),
-  action('disable', 'Stops reads and writes. The data stays.', (db, name) => db.disableTable(name)),
+  action('enable', 'Lets a table be read and written again.', (call, name) =>
+    call.db.enableTable(name, call.abortable),
+  ),
+  action('disable', 'Stops reads and writes. The data stays.', (call, name) =>
+    call.db.disableTable(name, call.abortable),
+  ),
   action('drop', 'Removes a disabled table with its data. Its snapshots stay.', dropDisabled),
   getTable,
   showFilters,

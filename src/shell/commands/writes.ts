@@ -51,7 +51,11 @@ const put: Command = {
     const timestamp = given === null ? undefined : asTimestamp(given)
     const { family, qualifier } =
       typeof column === 'string' ? { family: column, qualifier: '' } : column
-    await table.put(row, [{ family, qualifier, value, timestamp, ttlMs: readTtlMs(call) }])
+    await table.put(
+      row,
+      [{ family, qualifier, value, timestamp, ttlMs: readTtlMs(call) }],
+      call.abortable,
+    )
   },
 }
 
@@ -64,7 +68,10 @@ const incr: Command = {
   async run(call) {
     const [table, row, column] = [call.table(), call.row(), call.column()]
     const amount = asAmount('The amount', beforeOptions(call) ?? 1n)
-    const value = await table.increment(row, column, amount, { ttlMs: readTtlMs(call) })
+    const value = await table.increment(row, column, amount, {
+      ttlMs: readTtlMs(call),
+      ...call.abortable,
+    })
     call.out.result(`COUNTER VALUE = ${value}`, String(value))
   },
 }
@@ -77,7 +84,9 @@ const append: Command = {
   options: WRITE_OPTIONS,
   async run(call) {
     const [table, row, column, value] = [call.table(), call.row(), call.column(), readValue(call)]
-    const whole = fromBytes(await table.append(row, column, value, { ttlMs: readTtlMs(call) }))
+    const whole = fromBytes(
+      await table.append(row, column, value, { ttlMs: readTtlMs(call), ...call.abortable }),
+    )
     call.out.result(`CURRENT VALUE = ${call.dialect.showValue(whole)}`, jsonBytes(whole))
   },
 }

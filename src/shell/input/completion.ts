@@ -3,6 +3,7 @@ import { parametersOf } from '../commands/command.js'
 import { COMMANDS, GROUPS } from '../commands/registry.js'
 import { safeText } from '../output/escape.js'
 
+const LOOKUP_MS = 1000
 const COMMAND_NAMES = [...COMMANDS.keys(), 'help', 'exit'].sort()
 const TABLE_METHODS = COMMAND_NAMES.filter((name) => COMMANDS.get(name)?.usage.startsWith('TABLE'))
 const TOKEN = /(['"])((?:\\.|(?!\1)[^\\])*)(\1?)|\w+|\S/g
@@ -46,11 +47,16 @@ async function quotedCandidates(db: Database, context: Context): Promise<string[
   const command = COMMANDS.get(context.command ?? '')
   const parameters = command ? parametersOf(command) : []
   const kind = context.option ?? (parameters[context.argument] ?? parameters.at(-1))?.name ?? ''
-  if (kind.startsWith('TABLE')) return closed(await db.listTables())
-  if (kind === 'NAMESPACE') return closed((await db.listNamespaces()).map(({ name }) => name))
-  if (kind === 'SNAPSHOT') return closed((await db.listSnapshots()).map(({ name }) => name))
+  // Keys are not read meanwhile, Ctrl-C among them.
+  const briefly = { signal: AbortSignal.timeout(LOOKUP_MS) }
+  if (kind.startsWith('TABLE')) return closed(await db.listTables(briefly))
+  if (kind === 'NAMESPACE')
+    return closed((await db.listNamespaces(briefly)).map(({ name }) => name))
+  if (kind === 'SNAPSHOT') return closed((await db.listSnapshots(briefly)).map(({ name }) => name))
   if (!/^(COLUMNS?|FAMILY|NAME)$/.test(kind) || context.firstString === undefined) return []
-  const families = (await db.describeTable(context.firstString)).families.map(({ name }) => name)
+  const families = (await db.describeTable(context.firstString, briefly)).families.map(
+    ({ name }) => name,
+  )
   return kind.startsWith('COLUMN') ? families.map((name) => `${name}:`) : closed(families)
 }
 
