@@ -2,7 +2,7 @@ import { checkFilledList, checkInteger, checkKeys, checkString } from '../model/
 import { systemClock, systemRandom } from '../model/environment.js'
 import { invalid } from '../model/errors.js'
 import type { Dial } from '../rpc/channel.js'
-import { checkCredential } from '../rpc/gate.js'
+import { checkCredential, checkPem } from '../rpc/gate.js'
 import { DEFAULT_PORT } from '../rpc/limits.js'
 import { RemoteConnection } from '../rpc/remote-connection.js'
 import type { Connection } from '../rpc/services.js'
@@ -40,7 +40,7 @@ export function connect(urls: readonly string[], options: ConnectOptions): Promi
   checkInteger('timeoutMs', timeoutMs, 1, 2 ** 31 - 1)
   const dial = socketDial({
     token: token === undefined ? token : checkCredential('A token', token),
-    ca: tls.ca,
+    ca: tls.ca === undefined ? undefined : checkPem('tls.ca', tls.ca),
   })
   return RemoteConnection.open(urls.map(checkUrl), dial, {
     timeoutMs,

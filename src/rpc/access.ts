@@ -28,7 +28,7 @@ export class Access {
     const wider = scope === EVERYTHING || scope.startsWith('@') ? scope : `@${namespaceOf(scope)}`
     return this.grants.some(
       (grant) =>
-        [EVERYTHING, wider, scope].includes(grant.scope) &&
+        (grant.scope === EVERYTHING || grant.scope === wider || grant.scope === scope) &&
         RIGHTS.indexOf(grant.right) >= RIGHTS.indexOf(right),
     )
   }

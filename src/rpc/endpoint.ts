@@ -2,7 +2,6 @@ import { bytesOf, spanOf } from '../model/bytes.js'
 import {
   checkBoolean,
   checkChoice,
-  checkInteger,
   checkList,
   checkRecord,
   checkString,
@@ -18,18 +17,11 @@ import {
   UnavailableError,
   unavailable,
 } from '../model/errors.js'
-import { checkNamespaceName, checkTableName } from '../model/names.js'
 import type { MutationResult, ScanBatch } from '../region/read-spec.js'
-import { type Access, EVERYTHING, forbidden, type Right } from './access.js'
+import { type Access, forbidden, type Right } from './access.js'
+import { MASTER_RULES } from './master-rules.js'
 import { CONTROL_METHODS } from './proxies.js'
-import {
-  checkOperations,
-  checkReadSpec,
-  checkRowKey,
-  checkScanRequest,
-  checkWriteSpec,
-  optional,
-} from './request-check.js'
+import { checkReadSpec, checkScanRequest } from './read-check.js'
 import type {
   CompactionRequest,
   Directions,
@@ -37,6 +29,11 @@ import type {
   MemberService,
   RegionService,
 } from './services.js'
+import { checkRegionId, checkRowKey, optional } from './value-check.js'
+import { checkOperations, checkWriteSpec } from './write-check.js'
+
+/** An error may quote what it was given, which may be large. */
+const MAX_MESSAGE_LENGTH = 4096
 
 /** What one process offers. Each is asked for at each call, since a process changes its role. */
 export interface Services {
@@ -45,65 +42,6 @@ export interface Services {
   master(): Promise<Partial<MasterService>>
   member(serverId: string): MemberService | undefined
   directions(): Promise<Directions>
-}
-
-type Rule = (access: Access, args: unknown[], master: MasterService) => Promise<void> | void
-
-const onTable =
-  (right: Right, index = 0): Rule =>
-  (access, args) =>
-    access.check(right, checkTableName(args[index]))
-const onNamespace: Rule = (access, [name]) => access.check('admin', `@${checkNamespaceName(name)}`)
-const onStore =
-  (right: Right): Rule =>
-  (access) =>
-    access.check(right, EVERYTHING)
-/** The answer is narrowed instead. */
-const anyone: Rule = () => {}
-
-const onSnapshot: Rule = async (access, [name], master) => {
-  if (access.allows('admin', EVERYTHING)) return
-  const snapshot = (await master.listSnapshots()).find((each) => each.name === name)
-  if (!snapshot || !access.allows('admin', snapshot.table))
-    throw forbidden(`the right to admin a table with the snapshot ${show(name)}`)
-}
-
-/** Who may call what, and the checks of arguments that the master leaves to its callers. */
-const MASTER_RULES: Record<keyof MasterService, Rule> = {
-  locate: onTable('read'),
-  status: onStore('read'),
-  listTables: anyone,
-  createTable: onTable('admin'),
-  alterTable: onTable('admin'),
-  setTableEnabled: onTable('admin'),
-  truncateTable: onTable('admin'),
-  dropTable: onTable('admin'),
-  splitRegion(access, args) {
-    access.check('admin', checkTableName(args[0]))
-    args[2] = optional(args[2], checkRowKey)
-  },
-  mergeRegions(access, [table, regionIds]) {
-    access.check('admin', checkTableName(table))
-    checkList('regionIds', regionIds)
-  },
-  moveRegion: onStore('admin'),
-  balance: onStore('admin'),
-  setBalancing: onStore('admin'),
-  sweep(access) {
-    if (!access.isAdminOfAnything) throw forbidden('the right to admin a table')
-  },
-  listNamespaces: anyone,
-  createNamespace: onNamespace,
-  alterNamespace: onNamespace,
-  dropNamespace: onNamespace,
-  listSnapshots: anyone,
-  createSnapshot: onTable('admin'),
-  async cloneSnapshot(access, args, master) {
-    await onSnapshot(access, args, master)
-    access.check('admin', checkTableName(args[1]))
-  },
-  restoreSnapshot: onSnapshot,
-  deleteSnapshot: onSnapshot,
 }
 
 /** Turns calls from a socket into calls on this process's services, for those who have the right. */
@@ -124,7 +62,7 @@ export class Endpoint {
         const spec = checkWriteSpec(args[2], args[3], args[4])
         return regions
           .mutate(regionId, checkOperations(args[1], spec.condition !== undefined), spec)
-          .then(packResult)
+          .then(packResult, asDoubt)
       }
       case 'scan':
         return this.regions(access, 'read', regionId)
@@ -150,10 +88,14 @@ export class Endpoint {
   }
 
   private regions(access: Access, right: Right, regionId: unknown): RegionService {
-    const id = checkInteger('A region id', regionId, 0, Number.MAX_SAFE_INTEGER)
+    const id = checkRegionId(regionId)
     const regions = this.services.regions()
     if (!regions) throw new StateError('REGION_MOVED', `Region ${id} is not on this server`)
-    if (!access.isPeer) access.check(right, regions.tableOf(id))
+    if (access.isPeer) return regions
+    const table = regions.tableOf(id)
+    // Not even its name is told to those who may not read it.
+    if (!access.allows('read', table)) throw forbidden(`the right to ${right} region ${id}`)
+    if (right !== 'read') access.check(right, table)
     return regions
   }
 
@@ -193,7 +135,7 @@ export class Endpoint {
   }
 }
 
-/** A master that is replaced in mid-operation cannot tell whether its last edit counted. */
+/** A process that is stopped or replaced in mid-change cannot tell whether the change counted. */
 function asDoubt(error: unknown): never {
   if (!hasCode(error, 'LOCKED') && !hasCode(error, 'CLOSED')) throw error
   throw new UnavailableError('OUTCOME_UNKNOWN', toError(error).message)
@@ -202,7 +144,10 @@ function asDoubt(error: unknown): never {
 /** To a remote caller, a process that is closing or has lost a region is one that may come back. */
 export function reportToCaller(error: unknown): ErrorReport {
   const isLeaving = hasCode(error, 'CLOSED') || hasCode(error, 'LOCKED')
-  return reportError(isLeaving ? unavailable('The server is stopping or has been replaced') : error)
+  const report = reportError(
+    isLeaving ? unavailable('The server is stopping or has been replaced') : error,
+  )
+  return { ...report, message: report.message.slice(0, MAX_MESSAGE_LENGTH) }
 }
 
 function checkCompaction(value: unknown): CompactionRequest {

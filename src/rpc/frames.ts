@@ -1,29 +1,34 @@
 import { Packr } from 'msgpackr/pack'
 import { checkString, isRecord, show } from '../model/check.js'
 import { invalid } from '../model/errors.js'
-import { FULL_FRAME_BYTES, MAX_FRAME_DEPTH, MESSAGES_PER_FRAME } from './limits.js'
+import { MIB } from '../model/limits.js'
+import { FULL_FRAME_BYTES, MAX_FRAME_DEPTH, MESSAGES_PER_FRAME, VALUE_BYTES } from './limits.js'
 
-/*
- * A WebSocket frame is a MessagePack array of messages:
- *
- *   call    [id, method, args]
- *   answer  [id, result]
- *   error   [id, null, {name, code, message}]
- *
- * Cells stay packed, in binary values. Timestamps are 64-bit integers.
- */
+/* A frame is a MessagePack array of calls, or of answers. See docs/wire-format.md. */
+
+const MAX_PACKING_BYTES = 8 * MIB
 const packr = new Packr({ useRecords: false, variableMapSize: true })
 
 export function unpackFrame(frame: Uint8Array): unknown[][] {
   return packr.unpack(frame) as unknown[][]
 }
 
-/** The binary values in a message, or in its arguments or result, which are nearly all of its size. */
-export function payloadBytes(value: unknown, depth = 2): number {
-  if (value instanceof Uint8Array) return value.length
-  if (depth === 0 || !Array.isArray(value)) return 0
-  let bytes = 0
-  for (const item of value) bytes += payloadBytes(item, depth - 1)
+function packFrame(messages: unknown[][]): Buffer {
+  const frame = packr.pack(messages)
+  // Left alone, msgpackr would make every later buffer as large as its largest.
+  if (frame.buffer.byteLength > MAX_PACKING_BYTES)
+    packr.useBuffer(Buffer.allocUnsafeSlow(FULL_FRAME_BYTES))
+  return frame
+}
+
+/** No less than it takes in a frame, and about what it takes in memory. */
+export function sizeOf(value: unknown): number {
+  if (typeof value === 'string') return VALUE_BYTES + 3 * value.length
+  if (typeof value !== 'object' || value === null) return VALUE_BYTES
+  if (value instanceof Uint8Array) return VALUE_BYTES + value.length
+  let bytes = VALUE_BYTES
+  if (Array.isArray(value)) for (const item of value) bytes += sizeOf(item)
+  else for (const key in value) bytes += sizeOf(key) + sizeOf(value[key as keyof object])
   return bytes
 }
 
@@ -51,8 +56,9 @@ export class Outbox {
 
   constructor(private readonly send: (frame: Buffer) => void) {}
 
-  add(message: unknown[]): void {
-    this.bytes += payloadBytes(message)
+  /** `bytes` is the message's `sizeOf`. */
+  add(message: unknown[], bytes: number): void {
+    this.bytes += bytes
     if (this.messages.push(message) === MESSAGES_PER_FRAME || this.bytes >= FULL_FRAME_BYTES)
       return this.flush()
     if (this.isScheduled) return
@@ -68,6 +74,6 @@ export class Outbox {
     if (messages.length === 0) return
     this.messages = []
     this.bytes = 0
-    this.send(packr.pack(messages))
+    this.send(packFrame(messages))
   }
 }

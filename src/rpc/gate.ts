@@ -26,6 +26,14 @@ export function checkCredential(what: string, value: unknown, minLength = 1): st
   throw invalid(`${what} must be ${minLength} or more printable ASCII characters, with no spaces`)
 }
 
+/** Nor is this one, which may be a key. */
+export function checkPem(what: string, value: unknown): Buffer {
+  const pem =
+    typeof value === 'string' || value instanceof Uint8Array ? Buffer.from(value) : undefined
+  if (pem?.includes('-----BEGIN ')) return pem
+  throw invalid(`${what} must be the contents of a PEM file, as a string or a Uint8Array`)
+}
+
 export type Admission =
   | { readonly access: Access; readonly tokenId: string | undefined }
   | { readonly status: number; readonly reason: string }
@@ -47,13 +55,14 @@ export class Gate {
   }
 
   async admit({ headers }: IncomingMessage): Promise<Admission> {
-    const admission = await this.identify(headers)
-    if ('status' in admission) return admission
     if (headers['sec-websocket-protocol'] !== PROTOCOL) {
       return { status: 400, reason: `This server speaks the protocol ${PROTOCOL}` }
     }
+    // Before the token, which another store would not know: the caller should look elsewhere.
     const isMeant = (headers[STORE_HEADER] ?? this.storeId) === this.storeId
-    return isMeant ? admission : { status: 410, reason: 'Another store is at this address' }
+    return isMeant
+      ? this.identify(headers)
+      : { status: 410, reason: 'Another store is at this address' }
   }
 
   private async identify(headers: IncomingMessage['headers']): Promise<Admission> {

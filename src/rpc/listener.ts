@@ -4,11 +4,12 @@ import { createServer as createTlsServer } from 'node:https'
 import { type AddressInfo, isIPv6, type Socket } from 'node:net'
 import { WebSocketServer } from 'ws'
 import type { FileSystem } from '../fs/file-system.js'
-import { checkBoolean, checkInteger, checkKeys, checkString } from '../model/check.js'
+import { checkBoolean, checkInteger, checkKeys, checkString, isRecord } from '../model/check.js'
 import { systemClock } from '../model/environment.js'
 import { invalid, toError } from '../model/errors.js'
+import { Budget } from './budget.js'
 import { Endpoint, type Services } from './endpoint.js'
-import { Gate, isLoopback } from './gate.js'
+import { checkPem, Gate, isLoopback } from './gate.js'
 import { DEFAULT_PORT, MAX_CONNECTIONS, MAX_FRAME_BYTES } from './limits.js'
 import type { Listener, ListenOptions, Logger } from './services.js'
 import { Session, SESSION_TICK_MS } from './session.js'
@@ -31,10 +32,11 @@ function serverFor({ tls }: ListenOptions): Server {
       .writeHead(426, { connection: 'close' })
       .end('This is a Windrow server. It speaks WebSocket.\n')
   }
-  if (!tls) return createServer(answer)
+  if (tls === undefined) return createServer(answer)
+  if (!isRecord(tls)) throw invalid('tls must be an object with cert and key')
   checkKeys('tls', tls, ['cert', 'key'])
+  const pem = { cert: checkPem('tls.cert', tls.cert), key: checkPem('tls.key', tls.key) }
   try {
-    const pem = { cert: Buffer.from(tls.cert), key: Buffer.from(tls.key) }
     return createTlsServer({ ...pem, handshakeTimeout: HANDSHAKE_MS }, answer)
   } catch (error) {
     throw invalid(`tls needs a certificate and its key, in PEM: ${toError(error).message}`)
@@ -63,7 +65,9 @@ class SocketListener implements Listener {
     noServer: true,
     clientTracking: false,
     maxPayload: MAX_FRAME_BYTES,
+    autoPong: false,
   })
+  private readonly budget = new Budget()
   /** With the id of each one's token. */
   private readonly sessions = new Map<Session, string | undefined>()
   private readonly sockets = new Set<Socket>()
@@ -79,6 +83,8 @@ class SocketListener implements Listener {
   ) {
     this.gate = new Gate(storeId, tokens, options.secret, needsToken)
     this.log = options.log ?? NO_LOG
+    if (typeof this.log.warn !== 'function')
+      throw invalid('log must have the methods info and warn')
     this.server = serverFor(options)
     this.server.maxConnections = MAX_CONNECTIONS
     this.server.headersTimeout = this.server.requestTimeout = HANDSHAKE_MS
@@ -87,6 +93,9 @@ class SocketListener implements Listener {
       this.sockets.add(socket)
       socket.on('close', () => this.sockets.delete(socket))
     })
+    this.server.on('drop', () =>
+      this.log.warn({ reason: `There are ${MAX_CONNECTIONS} already` }, 'Refused a connection'),
+    )
     this.server.on(
       'upgrade',
       (request, socket: Socket, head) => void this.upgrade(request, socket, head),
@@ -160,7 +169,13 @@ class SocketListener implements Listener {
     this.upgrader.handleUpgrade(request, socket, head, (webSocket) => {
       const onDropped = (reason: string): void =>
         this.log.warn({ client, reason }, 'Dropped a connection')
-      const session = new Session(webSocket, socket, this.endpoint, admission.access, onDropped)
+      const session = new Session(
+        webSocket,
+        socket,
+        this.budget,
+        (method, args) => this.endpoint.call(admission.access, method, args),
+        onDropped,
+      )
       if (this.closing) session.drain()
       this.sessions.set(session, admission.tokenId)
       webSocket.on('close', () => this.sessions.delete(session))

@@ -51,10 +51,14 @@ interface Answer {
 }
 
 /** The first answer. If there is none, the most telling failure. */
-function askAny(urls: Iterable<string>, channelTo: (url: string) => Channel): Promise<Answer> {
+function askAny(
+  urls: Iterable<string>,
+  channelTo: (url: string) => Channel,
+  timeoutMs: number,
+): Promise<Answer> {
   const ask = async (url: string): Promise<Answer> => ({
     url,
-    directions: (await channelTo(url).call('directions', [])) as Directions,
+    directions: (await channelTo(url).call('directions', [], timeoutMs)) as Directions,
   })
   return Promise.any(Array.from(urls, ask)).catch(({ errors }: AggregateError) => {
     const messages = errors.map((error) => toError(error).message).join('; ')
@@ -96,13 +100,13 @@ export class RemoteConnection implements Connection {
     dial: Dial,
     options: RemoteOptions,
   ): Promise<RemoteConnection> {
-    const probes = new Map(seeds.map((url) => [url, dial(url, undefined)]))
+    const probes = new Map(Array.from(new Set(seeds), (url) => [url, dial(url, undefined)]))
     try {
       return new RemoteConnection(
         seeds,
         dial,
         options,
-        await askAny(probes.keys(), (url) => probes.get(url)!),
+        await askAny(probes.keys(), (url) => probes.get(url)!, options.timeoutMs),
       )
     } finally {
       for (const probe of probes.values()) probe.close()
@@ -135,25 +139,31 @@ export class RemoteConnection implements Connection {
 
   private async callMaster(method: keyof MasterService, args: unknown[]): Promise<unknown> {
     const copy = plainCopy(args) as unknown[]
+    const { clock, timeoutMs } = this.remote
+    const deadline = clock.monotonic() + timeoutMs
+    const timeLeft = (): number => Math.max(deadline - clock.monotonic(), 1)
     // Any process would answer this one, and only the master knows it all.
-    if (method === 'status') await this.findMaster(undefined)
+    if (method === 'status') await this.findMaster(undefined, timeoutMs)
     const { contact } = this
     try {
-      const timeoutMs = ONLY_READS[method] ? this.remote.timeoutMs : undefined
-      return await this.channelTo(contact).call(method, copy, timeoutMs)
+      return await this.channelTo(contact).call(
+        method,
+        copy,
+        ONLY_READS[method] ? timeLeft() : undefined,
+      )
     } catch (error) {
       if (!(error instanceof UnavailableError)) throw error
-      if (this.contact === contact) await this.findMaster(contact)
+      if (this.contact === contact) await this.findMaster(contact, timeLeft())
       if (method === 'status' && this.contact !== contact)
-        return this.channelTo(this.contact).call(method, [])
+        return this.channelTo(this.contact).call(method, [], timeLeft())
       throw ONLY_READS[method] ? unavailable(error.message, error.cause) : error
     }
   }
 
   /** ZooKeeper goes on naming a dead master for some seconds, so `failed` is not believed. */
-  private findMaster(failed: string | undefined): Promise<void> {
+  private findMaster(failed: string | undefined, timeoutMs: number): Promise<void> {
     const known = new Set([...this.seeds, ...this.members])
-    return (this.search ??= askAny(known, (url) => this.channelTo(url))
+    return (this.search ??= askAny(known, (url) => this.channelTo(url), timeoutMs)
       .then(
         ({ url, directions: { master, members } }) => {
           this.contact = master === undefined || master === failed ? url : master

@@ -68,6 +68,13 @@ export interface ServerStatus {
 
 export type RegionFailure = readonly [regionId: number, error: ErrorReport]
 
+export interface FilesInUse {
+  /** Every HFile that the server's regions list, are reading or are writing. */
+  readonly held: readonly string[]
+  /** Those that their manifests list, and so must exist. */
+  readonly listed: readonly string[]
+}
+
 /** What the master asks of a region server. */
 export interface ServerControlService {
   /**
@@ -89,8 +96,7 @@ export interface ServerControlService {
   failHeldWrites(error: ErrorReport): Promise<void>
   /** A row that halves the region's files, if it has two rows. */
   middleRow(regionId: number): Promise<Uint8Array | undefined>
-  /** Every HFile that the server's regions list, are reading or are writing. */
-  filesInUse(): Promise<string[]>
+  filesInUse(): Promise<FilesInUse>
   serverStatus(): Promise<ServerStatus>
 }
 
@@ -140,6 +146,7 @@ export interface StoreStatus {
   readonly tableCount: number
   /** The URL of a cluster's active master. */
   readonly master: string | undefined
+  readonly standbys: readonly string[]
   readonly isBalancing: boolean
   readonly servers: readonly (ServerStatus & {
     readonly address: string

@@ -1,50 +1,94 @@
 import type { Socket } from 'node:net'
 import type { WebSocket } from 'ws'
 import { toError, unavailable } from '../model/errors.js'
-import type { Access } from './access.js'
-import { type Endpoint, reportToCaller } from './endpoint.js'
+import { KIB } from '../model/limits.js'
+import type { Budget, Spender } from './budget.js'
+import { reportToCaller } from './endpoint.js'
 import { checkFrame } from './frame-check.js'
-import { Outbox, unpackFrame } from './frames.js'
-import { MAX_CALLS_UNDER_WAY, MAX_QUEUED_BYTES, MESSAGES_PER_FRAME, STALL_MS } from './limits.js'
+import { Outbox, sizeOf, unpackFrame } from './frames.js'
+import {
+  MAX_CALLS_UNDER_WAY,
+  MAX_QUEUED_BYTES,
+  MAX_READS_UNDER_WAY,
+  MESSAGES_PER_FRAME,
+  SMALL_CALL_BYTES,
+  STALL_MS,
+  VALUE_BYTES,
+} from './limits.js'
 
 export const SESSION_TICK_MS = 1000
 const IDLE_TICKS_BETWEEN_PINGS = 10
-/** Their answers may be large, and are not counted while they are being made. */
-const MAX_READS_UNDER_WAY = 64
+/** What a frame takes in the socket's queue, beside its bytes. */
+const QUEUE_ENTRY_BYTES = KIB
+const CONTROL_HEADER_BYTES = 6
 
 interface Request {
-  readonly message: unknown[]
-  /** Its share of its frame. */
+  readonly id: number
+  readonly method: unknown
+  readonly args: unknown[]
+  readonly isRead: boolean
+  /** Its share of its frame, decoded. */
   readonly bytes: number
 }
 
+function requestsIn(frame: Buffer): Request[] {
+  const frameBytes = frame.length + VALUE_BYTES * checkFrame(frame)
+  const messages = unpackFrame(frame)
+  if (!Array.isArray(messages) || messages.length > MESSAGES_PER_FRAME)
+    throw new Error(`it is not a list of up to ${MESSAGES_PER_FRAME} calls`)
+  const bytes = Math.ceil(frameBytes / messages.length)
+  return messages.map((message) => {
+    if (!Array.isArray(message) || typeof message[0] !== 'number' || !Array.isArray(message[2]))
+      throw new Error('a call is not [id, method, args]')
+    const method = message[1]
+    const isRead = method === 'get' || method === 'scan'
+    return { id: message[0], method, args: message[2], isRead, bytes }
+  })
+}
+
 /** Serves one connection. When it has enough to do or to send, it stops reading, and TCP holds the client. */
-export class Session {
-  private readonly outbox = new Outbox((frame) => this.socket.send(frame, this.afterSend))
+export class Session implements Spender {
+  private readonly outbox = new Outbox((frame) => this.send(frame))
   private readonly waiting: Request[] = []
   private callsUnderWay = 0
   private readsUnderWay = 0
+  /** An answer's size is not known until it is made, so the last ones say how many to make at once. */
+  private readsAtOnce = 1
+  /** A call's bytes are counted in each of these in turn, and then its answer's. */
+  private arrivingBytes = 0
+  private waitingBytes = 0
   private bytesUnderWay = 0
+  private unsentBytes = 0
   private isDraining = false
-  private bytesRead = 0
   private quietTicks = 0
 
   constructor(
     private readonly socket: WebSocket,
-    private readonly tcp: Socket,
-    private readonly endpoint: Endpoint,
-    private readonly access: Access,
+    tcp: Socket,
+    private readonly budget: Budget,
+    private readonly call: (method: unknown, args: unknown[]) => unknown,
     private readonly onDropped: (reason: string) => void,
   ) {
+    budget.join(this)
+    // ws tells nothing of a frame until it has all of it.
+    tcp.prependListener('data', (chunk) => {
+      this.quietTicks = 0
+      this.arrivingBytes += chunk.length
+    })
+    tcp.on('data', () => this.account())
     socket.on('message', (frame: Buffer) => this.receive(frame))
-    // After one of these, such as a frame that is too large, ws closes the connection itself.
-    socket.on('error', (error) => onDropped(error.message))
-    socket.on('close', () => (this.waiting.length = 0))
+    socket.on('pong', (data) => this.receiveControl(data))
+    socket.on('ping', (data) => {
+      this.receiveControl(data)
+      if (socket.bufferedAmount === 0) socket.pong(data)
+    })
+    socket.on('error', (error) => this.drop(error.message))
+    socket.on('close', () => this.release())
   }
 
-  /** Whether every call that it began has been answered. */
+  /** Whether every call that it has taken has been answered. */
   get isIdle(): boolean {
-    return this.callsUnderWay === 0 && this.socket.bufferedAmount === 0
+    return this.callsUnderWay + this.waiting.length + this.unsentBytes === 0
   }
 
   /** Refuses further calls. */
@@ -52,35 +96,54 @@ export class Session {
     this.isDraining = true
   }
 
-  drop(reason: string | undefined): void {
-    if (reason !== undefined) this.onDropped(reason)
-    this.waiting.length = 0
+  drop(reason: string): void {
+    this.onDropped(reason)
+    this.release()
     this.socket.terminate()
   }
 
   tick(): void {
-    const hasHeard = this.tcp.bytesRead !== this.bytesRead
-    this.bytesRead = this.tcp.bytesRead
     const isBackedUp = this.socket.bufferedAmount > 0
     const isOurTurn = this.socket.isPaused && !isBackedUp
-    if (hasHeard || isOurTurn) this.quietTicks = 0
+    if (isOurTurn) this.quietTicks = 0
     if (++this.quietTicks > STALL_MS / SESSION_TICK_MS) return this.drop('it has stalled')
-    const isAwaited = hasHeard || this.callsUnderWay > 0
+    const isAwaited = this.arrivingBytes + this.waiting.length + this.callsUnderWay > 0
     if (!isBackedUp && (isAwaited || this.quietTicks % IDLE_TICKS_BETWEEN_PINGS === 0))
       this.socket.ping()
   }
 
+  pump(): void {
+    const { waiting, socket } = this
+    while (waiting.length > 0 && this.hasRoomFor(waiting[0]!)) this.start(waiting.shift()!)
+    if (waiting.length > 0) socket.pause()
+    else if (socket.isPaused) socket.resume()
+    this.account()
+  }
+
+  private get isOpen(): boolean {
+    return this.socket.readyState === this.socket.OPEN
+  }
+
+  private release(): void {
+    this.waiting.length = 0
+    this.budget.leave(this)
+  }
+
+  private account(): void {
+    this.budget.setBuffered(this, this.arrivingBytes + this.waitingBytes + this.unsentBytes)
+  }
+
+  private receiveControl(data: Buffer): void {
+    this.arrivingBytes = Math.max(this.arrivingBytes - CONTROL_HEADER_BYTES - data.length, 0)
+  }
+
   private receive(frame: Buffer): void {
-    if (this.socket.readyState !== this.socket.OPEN) return
+    if (!this.isOpen) return
+    this.arrivingBytes = 0
     try {
-      checkFrame(frame)
-      const messages = unpackFrame(frame)
-      if (!Array.isArray(messages) || messages.length > MESSAGES_PER_FRAME)
-        throw new Error(`it is not a list of up to ${MESSAGES_PER_FRAME} calls`)
-      for (const message of messages) {
-        if (typeof message?.[0] !== 'number' || !Array.isArray(message[2]))
-          throw new Error('a call is not [id, method, args]')
-        this.waiting.push({ message, bytes: Math.ceil(frame.length / messages.length) })
+      for (const request of requestsIn(frame)) {
+        this.waiting.push(request)
+        this.waitingBytes += request.bytes
       }
     } catch (error) {
       return this.drop(`a frame is malformed: ${toError(error).message}`)
@@ -88,50 +151,66 @@ export class Session {
     this.pump()
   }
 
-  private readonly afterSend = (): void => {
-    this.quietTicks = 0
-    if (this.waiting.length > 0) this.pump()
-  }
-
-  private pump(): void {
-    const { waiting, socket } = this
-    let started = 0
-    for (; started < waiting.length && this.hasRoom(); started++) this.start(waiting[started]!)
-    waiting.splice(0, started)
-    if (waiting.length > 0) socket.pause()
-    else if (socket.isPaused) socket.resume()
-  }
-
-  private hasRoom(): boolean {
-    return (
+  private hasRoomFor({ isRead, bytes }: Request): boolean {
+    const hasOwnRoom =
       this.callsUnderWay < MAX_CALLS_UNDER_WAY &&
-      this.readsUnderWay < MAX_READS_UNDER_WAY &&
-      this.bytesUnderWay + this.socket.bufferedAmount < MAX_QUEUED_BYTES
-    )
+      this.bytesUnderWay + this.unsentBytes < MAX_QUEUED_BYTES &&
+      (!isRead || this.readsUnderWay < this.readsAtOnce)
+    if (!hasOwnRoom || !this.budget.isWorkFull) return hasOwnRoom
+    if (bytes <= SMALL_CALL_BYTES && this.callsUnderWay === 0) return true
+    this.budget.awaitRoom(this)
+    return false
   }
 
-  private start({ message: [id, method, args], bytes }: Request): void {
+  private start(request: Request): void {
+    const { id, method, args, isRead, bytes } = request
+    this.waitingBytes -= bytes
     let answer: unknown
     try {
       if (this.isDraining) throw unavailable('The server is stopping')
-      answer = this.endpoint.call(this.access, method, args as unknown[])
+      answer = this.call(method, args)
     } catch (error) {
-      return this.outbox.add([id, null, reportToCaller(error)])
+      return this.reply([id, null, reportToCaller(error)], isRead)
     }
-    if (!(answer instanceof Promise)) return this.outbox.add([id, answer])
-    const reads = Number(method === 'get' || method === 'scan')
+    if (!(answer instanceof Promise)) return this.reply([id, answer], isRead)
     this.callsUnderWay++
-    this.readsUnderWay += reads
+    this.readsUnderWay += Number(isRead)
     this.bytesUnderWay += bytes
-    const finish = (reply: unknown[]): void => {
-      this.callsUnderWay--
-      this.readsUnderWay -= reads
-      this.bytesUnderWay -= bytes
-      this.outbox.add(reply)
-    }
+    this.budget.beginWork(bytes)
     answer.then(
-      (result: unknown) => finish([id, result]),
-      (error: unknown) => finish([id, null, reportToCaller(error)]),
+      (result: unknown) => this.finish(request, [id, result]),
+      (error: unknown) => this.finish(request, [id, null, reportToCaller(error)]),
     )
+  }
+
+  private finish({ isRead, bytes }: Request, message: unknown[]): void {
+    this.callsUnderWay--
+    this.readsUnderWay -= Number(isRead)
+    this.bytesUnderWay -= bytes
+    this.reply(message, isRead)
+    this.budget.endWork(bytes)
+  }
+
+  private reply(message: unknown[], isRead: boolean): void {
+    if (!this.isOpen) return
+    const bytes = sizeOf(message)
+    if (isRead) {
+      const fit = Math.ceil(MAX_QUEUED_BYTES / bytes)
+      this.readsAtOnce = Math.min(this.readsAtOnce + 1, fit, MAX_READS_UNDER_WAY)
+    }
+    this.outbox.add(message, bytes)
+  }
+
+  private send(packed: Buffer): void {
+    // A small frame that has to wait would keep alive the large buffer in which it was packed.
+    const wouldPin = this.socket.bufferedAmount > 0 && 16 * packed.length < packed.buffer.byteLength
+    const bytes = packed.length + QUEUE_ENTRY_BYTES
+    this.unsentBytes += bytes
+    this.socket.send(wouldPin ? Buffer.from(packed) : packed, () => {
+      this.unsentBytes -= bytes
+      this.quietTicks = 0
+      this.pump()
+    })
+    this.account()
   }
 }

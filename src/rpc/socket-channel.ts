@@ -5,6 +5,7 @@ import { systemClock } from '../model/environment.js'
 import {
   AccessError,
   type ErrorReport,
+  InputError,
   invalid,
   reviveError,
   toError,
@@ -12,10 +13,12 @@ import {
   unavailable,
 } from '../model/errors.js'
 import type { Channel } from './channel.js'
-import { Outbox, payloadBytes, unpackFrame } from './frames.js'
+import { Outbox, sizeOf, unpackFrame } from './frames.js'
 import { isLoopback } from './gate.js'
 import {
+  FULL_FRAME_BYTES,
   MAX_CALLS_UNDER_WAY,
+  MAX_FRAME_BYTES,
   MAX_QUEUED_BYTES,
   PROTOCOL,
   SILENCE_MS,
@@ -23,6 +26,8 @@ import {
 } from './limits.js'
 
 const TICK_MS = 250
+/** It may share its frame. One past the limit would cost the other calls their connection. */
+const MAX_CALL_BYTES = MAX_FRAME_BYTES - 2 * FULL_FRAME_BYTES
 
 export interface Credentials {
   readonly token: string | undefined
@@ -72,19 +77,17 @@ export class SocketChannel implements Channel {
   call(method: string, args: unknown[], timeoutMs = Infinity): Promise<unknown> {
     return new Promise((resolve, reject) => {
       if (this.isClosed) throw unavailable(`The connection to ${this.url} is closed`)
+      const message: Call['message'] = [++this.lastId, method, args]
+      const bytes = sizeOf(message)
+      if (bytes > MAX_CALL_BYTES)
+        throw new InputError('LIMIT_EXCEEDED', `The call to ${method} is too large to send`)
       if (!this.socket) this.connect()
       if (this.sent.size + this.unsent.size === 0) {
         this.heardAt = this.ticks
         this.link?.tcp.ref()
       }
-      const deadline = this.ticks + timeoutMs / TICK_MS
-      const call: Call = {
-        message: [++this.lastId, method, args],
-        bytes: payloadBytes(args),
-        deadline,
-        resolve,
-        reject,
-      }
+      const deadline = this.ticks + Math.ceil(timeoutMs / TICK_MS)
+      const call: Call = { message, bytes, deadline, resolve, reject }
       if (this.unsent.size === 0 && this.hasRoom) this.send(call)
       else this.unsent.add(call)
     })
@@ -106,7 +109,7 @@ export class SocketChannel implements Channel {
   private send(call: Call): void {
     this.sent.set(call.message[0], call)
     this.sentBytes += call.bytes
-    this.link!.outbox.add(call.message)
+    this.link!.outbox.add(call.message, call.bytes)
   }
 
   private sendWaiting(): void {
@@ -195,7 +198,9 @@ export class SocketChannel implements Channel {
       if (this.ticks > call.deadline)
         this.takeSent(id)!.reject(new UnavailableError('OUTCOME_UNKNOWN', late))
     }
-    this.sendWaiting()
+    // A connection that is still being made would keep the process alive.
+    if (!this.link && this.unsent.size === 0) this.drop(unavailable(late))
+    else this.sendWaiting()
   }
 
   private drop(error: Error): void {
