@@ -6,7 +6,15 @@ export type * from './client/options.js'
 export type { Cell, CellOfRow, Row } from './client/row.js'
 export type { Scan } from './client/scan.js'
 export type { RegionInfo, Table } from './client/table.js'
-export type { Listener, ListenOptions, Logger, ServerStatus, StoreStatus } from './rpc/services.js'
+export type {
+  Listener,
+  ListenOptions,
+  Logger,
+  RegionLocation,
+  ServerStatus,
+  StoreStatus,
+  TableLocation,
+} from './rpc/services.js'
 
 export { comparators, filters } from './filter/builders.js'
 export type { Filter } from './filter/tree.js'

@@ -126,6 +126,10 @@ export class Catalog {
     return ++this.lastId
   }
 
+  hasGivenOut(id: number): boolean {
+    return id <= this.lastId
+  }
+
   findTable(name: string): TableEntry | undefined {
     const canonical = checkTableName(name)
     return this.stored.tables.find(({ table }) => table.name === canonical)

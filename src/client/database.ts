@@ -13,6 +13,7 @@ import type {
   ListenOptions,
   MasterService,
   StoreStatus,
+  TableLocation,
 } from '../rpc/services.js'
 import { Dispatcher } from './dispatcher.js'
 import type { CallOptions } from './options.js'
@@ -72,6 +73,17 @@ export class Database implements AsyncDisposable {
     return structuredClone(
       (await this.#ask('read', options, (master) => master.locate(name))).table,
     )
+  }
+
+  /** Where the table's regions are, or what they are waiting for. It asks none of their servers. */
+  async locate(name: string, options?: CallOptions): Promise<TableLocation> {
+    const { table, regions } = await this.#ask('read', options, (master) => master.locate(name))
+    const copies = regions.map((region) => ({
+      ...region,
+      startRow: new Uint8Array(region.startRow),
+      endRow: new Uint8Array(region.endRow),
+    }))
+    return { table: structuredClone(table), regions: copies }
   }
 
   /** A disabled table keeps its data and refuses reads and writes. */

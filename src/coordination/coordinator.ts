@@ -6,6 +6,8 @@ export type Assignments = ReadonlyMap<number, string>
  * region. Wiping it loses nothing.
  */
 export interface Coordinator {
+  /** The URLs of the masters that stand for election, if there is one. */
+  readonly candidates?: readonly string[]
   /** Replaces all assignments. Only the leader calls it. */
   publish(assignments: Assignments): Promise<void>
   assignments(): Promise<Assignments>

@@ -38,6 +38,7 @@ class ZooKeeperCoordinator implements ClusterCoordinator {
   liveServers: ReadonlySet<string> = new Set()
   leader: string | undefined
   isLeader = false
+  candidates: readonly string[] = []
   onChange: (() => void) | undefined
 
   private serverId: string | undefined
@@ -159,6 +160,7 @@ class ZooKeeperCoordinator implements ClusterCoordinator {
       tree.join('masters', this.masterUrl),
     ])
     const [leader] = masters.members
+    this.candidates = [...new Set(masters.members.map((member) => member.value))]
     const isNewTerm = leader?.isOurs && !this.isLeader
     const lastWriter = isNewTerm ? await tree.lastWriter() : ''
     if (tree !== this.tree) return

@@ -35,9 +35,10 @@ function storageAt(location: string, own: FileSystem | undefined): [FileSystem, 
   if (own) return [withStorageErrors(own), location.replace(/\/+$/, '')]
   if (location === IN_MEMORY) return [new MemoryFileSystem(), '/windrow']
   // A mistyped URL must not become a folder.
+  // It is not shown whole, since it may hold a password.
   if (/^(memory:|:memory:|[a-z][a-z\d+.-]*:\/\/)/i.test(location)) {
     throw invalid(
-      `Cannot open ${show(location)}: give the path of a folder, a ws:// URL, or '${IN_MEMORY}'`,
+      `Cannot open ${show(location.replace(/\/\/.*/s, '//...'))}: give the path of a folder, a ws:// URL, or '${IN_MEMORY}'`,
     )
   }
   return [new LocalFileSystem(), resolve(location)]

@@ -46,6 +46,8 @@ function warn(error: Error): void {
 }
 
 export function checkOpenOptions(options: OpenOptions): Environment {
+  // A string here is likely a token, and is not shown.
+  if (typeof options === 'string') throw invalid('The options of open must be an object')
   checkKeys('the options of open', options, [
     ...SETTING_NAMES,
     'fs',

@@ -63,8 +63,11 @@ class RememberedColumn {
   }
 
   restore(saved: Saved): void {
-    this.resize(saved())
-    for (let i = 0; i < this.length; i++) this.slab.bytes[i] = saved()
+    // The length may be anything, so nothing is allocated on its word.
+    const bytes: number[] = []
+    for (let left = saved(); left > 0; left--) bytes.push(saved())
+    this.resize(bytes.length)
+    this.slab.bytes.set(bytes)
   }
 
   private resize(length: number): void {

@@ -1,5 +1,5 @@
 import type { Cell } from '../model/cell.js'
-import { assert } from '../model/errors.js'
+import { invalid } from '../model/errors.js'
 import { byteTest } from './byte-test.js'
 import {
   FamilyNode,
@@ -145,11 +145,14 @@ class TreeRun implements FilterRun {
 
   restore(state: readonly number[]): void {
     let taken = 0
-    const saved = (): number => state[taken++]!
+    const misfit = (): never => {
+      throw invalid('The saved state does not fit the filter')
+    }
+    const saved = (): number => state[taken++] ?? misfit()
     this.rowHasCells = saved() === 1
     this.root.finished = saved() === 1
     this.root.restore(saved)
-    assert(taken === state.length, 'a filter is resumed from a state that it saved')
+    if (taken !== state.length) misfit()
   }
 
   private prune(cells: Cell[]): Cell[] {

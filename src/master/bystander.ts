@@ -27,8 +27,12 @@ export class Bystander implements Pick<MasterService, 'locate' | 'status'> {
 
   async status(): Promise<StoreStatus> {
     const assignments = await this.assignments()
-    return storeStatus(await this.latestCatalog(), undefined, [], (entry) =>
-      locateIn(entry, assignments, waitingFor),
+    return storeStatus(
+      await this.latestCatalog(),
+      undefined,
+      this.coordinator.candidates ?? [],
+      [],
+      (entry) => locateIn(entry, assignments, waitingFor),
     )
   }
 

@@ -17,6 +17,7 @@ export function locateIn(
 export function storeStatus(
   { storeId, contents: { tables, isBalancing } }: Catalog,
   master: string | undefined,
+  candidates: readonly string[],
   servers: StoreStatus['servers'],
   locate: (entry: TableEntry) => TableLocation,
 ): StoreStatus {
@@ -27,5 +28,6 @@ export function storeStatus(
         waitingFor ? [{ table: table.name, region: id, waitingFor }] : [],
       ),
     )
-  return { storeId, tableCount: tables.length, master, isBalancing, servers, unavailable }
+  const standbys = candidates.filter((url) => url !== master)
+  return { storeId, tableCount: tables.length, master, standbys, isBalancing, servers, unavailable }
 }

@@ -84,6 +84,7 @@ export class Master implements MasterService, MasterReportService {
 
   /** Resolves once every region that can be is recovered and served. */
   async start(): Promise<void> {
+    await this.turns.run(() => this.sweeper.checkCatalogIsWhole())
     await this.inTurn(async () => {})
     this.checkOpen()
     this.chores.start(this.options.clock, () => {
@@ -134,6 +135,7 @@ export class Master implements MasterService, MasterReportService {
     return storeStatus(
       this.catalog,
       this.catalog.leader?.url,
+      this.options.coordinator.candidates ?? [],
       servers.flatMap((outcome) => (outcome.status === 'fulfilled' ? [outcome.value] : [])),
       (entry) => this.assigner.locate(entry),
     )

@@ -1,8 +1,9 @@
-import { dirname } from 'node:path/posix'
+import { basename, dirname } from 'node:path/posix'
 import type { Catalog } from '../catalog/catalog.js'
 import type { SnapshotFiles } from '../catalog/snapshot-files.js'
 import type { FileSystem } from '../fs/file-system.js'
 import { mapConcurrently } from '../model/concurrency.js'
+import { CorruptionError } from '../model/errors.js'
 import {
   DATA_DIRECTORY,
   isHFile,
@@ -20,7 +21,7 @@ const SERVER_FOLDER = /^[0-9a-f]{16}$/
 const FOLDERS_AT_ONCE = 8
 
 /**
- * The only code that deletes an HFile. It is safe because:
+ * The only code that deletes an HFile that a commit may have named. It is safe because:
  *
  * - It runs in the master's turn, with the catalog reconciled. So every region is open, and no split,
  *   merge, snapshot or clone is between reading references and committing them.
@@ -52,6 +53,21 @@ export class Sweeper {
     else this.suspects.add(regionFolder)
   }
 
+  /**
+   * Ids are committed before anything is stored under them. So a higher one means that the catalog
+   * was copied or restored without its data, and a sweep would take the newer tables for garbage.
+   */
+  async checkCatalogIsWhole(): Promise<void> {
+    const idOf = (folder: string): number => Number(basename(folder))
+    const newer = (await this.allRegionFolders()).find(
+      (folder) => !this.catalog.hasGivenOut(idOf(folder)),
+    )
+    if (newer === undefined) return
+    await this.catalog.confirmLead()
+    const message = `${this.root}/${newer} is newer than the catalog. Restore the whole store from one moment.`
+    throw new CorruptionError('CORRUPT', message)
+  }
+
   async sweep(): Promise<void> {
     if (!this.assigner.isSettled) return
     const { isAllSuspect } = this
@@ -59,8 +75,8 @@ export class Sweeper {
     this.isAllSuspect = false
     this.suspects.clear()
     try {
+      await this.sweepRegions(isAllSuspect ? await this.allRegionFolders() : suspects, isAllSuspect)
       if (isAllSuspect) await this.sweepBesideData()
-      await this.sweepRegions(isAllSuspect ? await this.allRegionFolders() : suspects)
     } catch (error) {
       this.isAllSuspect = true
       throw error
@@ -82,11 +98,12 @@ export class Sweeper {
     }
   }
 
-  private async sweepRegions(folders: readonly string[]): Promise<void> {
+  private async sweepRegions(folders: readonly string[], isAll: boolean): Promise<void> {
     const listed = await mapConcurrently(folders, FOLDERS_AT_ONCE, (folder) =>
       this.hfilesIn(folder),
     )
-    const needed = await this.neededFiles()
+    const { needed, referenced } = await this.neededFiles()
+    if (isAll) await this.checkExist(referenced, new Set(listed.flat()))
     const neededFolders = new Set([...needed].map(regionDirectoryOf))
     for (const { table, regions } of this.catalog.contents.tables) {
       for (const { id } of regions) neededFolders.add(regionDirectory(table, id))
@@ -102,17 +119,31 @@ export class Sweeper {
     )
   }
 
-  private async neededFiles(): Promise<Set<string>> {
-    const needed = new Set<string>()
+  private async neededFiles(): Promise<{ needed: Set<string>; referenced: Set<string> }> {
+    const referenced = new Set<string>()
     for (const { id } of this.catalog.contents.snapshots) {
       for (const { contents } of (await this.snapshots.get(id)).regions) {
-        for (const file of contents.files) needed.add(file.path)
+        for (const file of contents.files) referenced.add(file.path)
       }
     }
+    const needed = new Set(referenced)
     for (const { control } of this.assigner.members) {
-      for (const path of await control.filesInUse()) needed.add(path)
+      const { held, listed } = await control.filesInUse()
+      for (const path of held) needed.add(path)
+      for (const path of listed) referenced.add(path)
     }
-    return needed
+    return { needed, referenced }
+  }
+
+  /** If a manifest is older than the files, what looks like an orphan may be the only copy. */
+  private async checkExist(paths: Set<string>, seen: Set<string>): Promise<void> {
+    for (const path of paths) {
+      // It may have been written since the listing.
+      if (seen.has(path) || (await this.hfilesIn(regionDirectoryOf(path))).includes(path)) continue
+      await this.catalog.confirmLead()
+      const message = `${this.root}/${path} is missing. No file is deleted until it is restored or its table is dropped.`
+      throw new CorruptionError('CORRUPT', message)
+    }
   }
 
   private async allRegionFolders(): Promise<string[]> {

@@ -16,9 +16,8 @@ export async function flushRegion(
   writer: RegionWriter,
   owner: string | undefined,
 ): Promise<void> {
-  const { manifest, host, descriptor } = state
+  const { host, descriptor } = state
   const flushedSequenceId = writer.lastSequenceId
-  if (flushedSequenceId === manifest.flushedSequenceId && owner === manifest.owner) return
   const highestStamp = writer.stamper.highest
   writer.sealMemStores()
 
@@ -42,7 +41,7 @@ export async function flushRegion(
     await writer.settled()
     await mapConcurrently(view.stores, FAMILIES_AT_ONCE, writeStore)
   } catch (error) {
-    for (const file of added) file.held.release()
+    for (const file of added) await state.discardFile(file.held)
     throw error
   } finally {
     view.release()

@@ -84,9 +84,18 @@ export class RegionState {
         isMajor: inputs.isComplete,
       }
       return { reference, held: held.retain() }
+    } catch (error) {
+      await this.discardFile(held.retain())
+      throw error
     } finally {
       held.release()
     }
+  }
+
+  /** Releases a new file that no commit has named. On a full disk, a sweep might never come. */
+  async discardFile(held: HeldFile): Promise<void> {
+    await this.host.fs.remove(`${this.host.root}/${held.path}`).catch(() => {})
+    held.release()
   }
 
   /** Makes an edit durable, and only then lets reads see it. It takes over the holds of `added`. */

@@ -64,6 +64,11 @@ export class Region {
     return this.endedWith === undefined
   }
 
+  /** Whether MemStores that a failed flush had sealed are waiting for another. */
+  get hasFailedFlush(): boolean {
+    return this.writer.sealedSinceMs !== undefined && this.flushes.size === 0
+  }
+
   get isFrozen(): boolean {
     return this.thawed !== undefined
   }
@@ -104,11 +109,13 @@ export class Region {
   flush(): Promise<void> {
     return this.flushes.run(async () => {
       if (this.endedWith) throw this.endedWith
-      await flushRegion(this.state, this.writer, this.state.manifest.owner)
+      const { flushedSequenceId, owner } = this.state.manifest
+      if (this.writer.lastSequenceId > flushedSequenceId)
+        await flushRegion(this.state, this.writer, owner)
     })
   }
 
-  /** Stores the replayed writes and the new owner in one commit. */
+  /** Stores the replayed writes and the new owner in one commit. The manifest that was read may not be durable. */
   claim(): Promise<void> {
     return this.flushes.run(() => flushRegion(this.state, this.writer, this.state.host.serverId))
   }

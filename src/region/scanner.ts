@@ -2,7 +2,7 @@ import { NO_BYTES, Slab, successor } from '../model/bytes.js'
 import { CellWriter } from '../model/cell-writer.js'
 import { Cell, compareRows, familyName, LENGTHS_BYTES, sameRow } from '../model/cell.js'
 import { type CellCursor, drive, type Wait } from '../model/cursor.js'
-import { assert } from '../model/errors.js'
+import { StateError } from '../model/errors.js'
 import { intersect, type KeyRange } from '../model/key-range.js'
 import { KIB, MAX_ROW_KEY_BYTES } from '../model/limits.js'
 import { compareNames } from '../model/names.js'
@@ -52,7 +52,7 @@ class Scanner {
   ) {
     const { spec, position, reversed, output, maxBytes, maxRows } = request
     const range = intersect(position.range, region)
-    assert(range, 'a scan is sent to a region of its range')
+    if (!range) throw new StateError('REGION_MOVED', 'The scan lies outside this region')
     this.bounds = new RowBounds(range)
     this.rest = this.beyond(reversed ? range.startRow : range.endRow)
     const isSmall = output === 'count' || maxRows < Infinity

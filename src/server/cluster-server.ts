@@ -15,6 +15,7 @@ import { RegionServer, type RegionServerOptions } from './region-server.js'
 const DRAIN_POLL_MS = 50
 /** A master that takes no region away for this long is not going to. */
 const DRAIN_PATIENCE_MS = 5000
+const MASTER_SILENCE_MS = 1000
 
 /** One life of a region server in a cluster, from joining until it leaves or is fenced. */
 export class ClusterServer implements MemberService, MasterReportService {
@@ -26,6 +27,7 @@ export class ClusterServer implements MemberService, MasterReportService {
   private masterId: string | undefined
   private readonly adoptions = new SerialQueue()
   private readonly commands = new Set<Promise<unknown>>()
+  private lastHeartbeatMs = -Infinity
   private isDraining = false
   private isStopping = false
   private outgrown = new Set<number>()
@@ -62,6 +64,7 @@ export class ClusterServer implements MemberService, MasterReportService {
 
   async heartbeat(masterId: string): Promise<Heartbeat> {
     if (masterId !== this.masterId) throw this.refusal()
+    this.lastHeartbeatMs = this.options.clock.monotonic()
     const { isDraining, outgrown, overloaded, released } = this
     this.outgrown = new Set()
     this.overloaded = new Map()
@@ -99,6 +102,7 @@ export class ClusterServer implements MemberService, MasterReportService {
     this.isDraining = true
     let left = this.regions.regionIds().length
     for (let waitedMs = 0; left > 0 && waitedMs < DRAIN_PATIENCE_MS; waitedMs += DRAIN_POLL_MS) {
+      if (!(await this.mayBeRelieved())) break
       await this.options.clock.sleep(DRAIN_POLL_MS)
       if (this.regions.regionIds().length < left) waitedMs = 0
       left = this.regions.regionIds().length
@@ -115,6 +119,11 @@ export class ClusterServer implements MemberService, MasterReportService {
     this.stopRenewing()
     await this.dismissMaster()
     await this.regions.abort()
+  }
+
+  private async mayBeRelieved(): Promise<boolean> {
+    if (this.options.clock.monotonic() - this.lastHeartbeatMs > MASTER_SILENCE_MS) return false
+    return (await this.members.ids().catch(() => [])).length > 1
   }
 
   private async dismissMaster(): Promise<void> {

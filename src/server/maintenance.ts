@@ -82,6 +82,7 @@ export class Maintenance {
       }
     }
     if (pool.usedBytes < memstoreBytes / 2) return
+    for (const region of this.regions.values()) if (region.hasFailedFlush) this.flushes.add(region)
     const candidates = [...this.regions.values()].filter((region) => !this.flushes.has(region))
     let activeBytes = candidates.reduce((sum, region) => sum + region.writer.activeBytes, 0)
     for (const region of candidates.sort((a, b) => b.writer.activeBytes - a.writer.activeBytes)) {

@@ -4,6 +4,7 @@ import { walDirectory } from '../region/layout.js'
 import { Region } from '../region/region.js'
 import type { RegionAssignment } from '../rpc/services.js'
 import { replayLog } from '../wal/replay.js'
+import type { Lease } from './lease.js'
 
 const REGIONS_AT_ONCE = 16
 
@@ -20,15 +21,24 @@ export class Recovery {
   constructor(
     private readonly host: RegionHost,
     private readonly memstoreBytes: number,
+    private readonly lease: Lease | undefined,
   ) {}
 
   async run(assignments: readonly RegionAssignment[]): Promise<void> {
+    if (assignments.length === 0) return
     await mapConcurrently(assignments, REGIONS_AT_ONCE, ({ table, region }) =>
       Region.open(this.host, table, region).then(
         (opened) => void this.regions.set(region.id, opened),
         (error: unknown) => void this.failures.set(region.id, error),
       ),
     )
+    try {
+      // Had this server been fenced before it read them, the manifests could name a live owner.
+      await this.lease?.confirm()
+      await this.host.wal.begin()
+    } catch (error) {
+      for (const region of this.regions.values()) await this.fail(region, error)
+    }
     const owners = new Set(Array.from(this.regions.values(), ({ state }) => state.manifest.owner))
     for (const owner of owners) {
       // A region that names this server was claimed by an attempt that failed, and took no writes.

@@ -28,6 +28,7 @@ import type {
 import type { Region } from '../region/region.js'
 import type {
   CompactionRequest,
+  FilesInUse,
   MasterReportService,
   RegionAssignment,
   RegionFailure,
@@ -199,7 +200,7 @@ export class RegionServer implements RegionService, ServerControlService {
   ): Promise<RegionFailure[]> {
     for (const { table, region } of assignments) this.regions.get(region.id)?.setTable(table)
     const unopened = assignments.filter(({ region }) => !this.regions.has(region.id))
-    const recovery = new Recovery(this.host, this.settings.memstoreBytes)
+    const recovery = new Recovery(this.host, this.settings.memstoreBytes, this.lease)
     const isWaiting = waitMs > 0 && unopened.length > 0
     await Promise.all([recovery.run(unopened), isWaiting && this.host.clock.sleep(waitMs)])
     for (const [id, region] of recovery.regions) this.regions.set(id, region)
@@ -247,8 +248,9 @@ export class RegionServer implements RegionService, ServerControlService {
     return this.region(regionId).middleRow()
   }
 
-  async filesInUse(): Promise<string[]> {
-    return this.host.files.paths()
+  async filesInUse(): Promise<FilesInUse> {
+    const listed = [...this.regions.values()].flatMap(({ state }) => state.manifest.files)
+    return { held: this.host.files.paths(), listed: listed.map((file) => file.path) }
   }
 
   async serverStatus(): Promise<ServerStatus> {

@@ -29,12 +29,13 @@ export const FRAME_MAGIC = Buffer.from('WFRM')
 export const FRAME_HEADER_BYTES = 20
 const RECORD_HEADER_BYTES = 50
 
+/** Not `.log`, which backups skip and cleaners remove. */
 export function segmentPath(directory: string, number: number): string {
-  return `${directory}/${String(number).padStart(10, '0')}.log`
+  return `${directory}/${String(number).padStart(10, '0')}.wal`
 }
 
 export function segmentNumber(fileName: string): number | undefined {
-  return /^\d{10}\.log$/.test(fileName) ? Number.parseInt(fileName, 10) : undefined
+  return /^\d{10}\.wal$/.test(fileName) ? Number.parseInt(fileName, 10) : undefined
 }
 
 /** How a segment ended. */

@@ -1,6 +1,6 @@
 import type { FileSystem } from '../fs/file-system.js'
 import { Slab } from '../model/bytes.js'
-import { corrupt } from '../model/errors.js'
+import { corrupt, CorruptionError } from '../model/errors.js'
 import {
   decodeFrame,
   decodeRecord,
@@ -13,14 +13,19 @@ import {
   segmentPath,
   type WalRecord,
 } from './format.js'
-import { listSegments } from './segments.js'
+import { ACCEPT_LOSS, inspectLog } from './segments.js'
 
 /**
  * The records of a log whose writer is gone, in order, a frame's at a time. A torn tail is dropped.
- * Damage to anything that is known to have been synced is an error.
+ * Damage to anything that is known to have been synced is an error, and so is a missing segment.
  */
 export async function* replayLog(fs: FileSystem, directory: string): AsyncGenerator<WalRecord[]> {
-  const numbers = await listSegments(fs, directory)
+  const { numbers, missing, acceptsLoss } = await inspectLog(fs, directory)
+  const lose = (what: string): void => {
+    const remedy = `Restore it, or create the empty file ${directory}/${ACCEPT_LOSS} to go on without it.`
+    if (!acceptsLoss) throw new CorruptionError('CORRUPT', `${what}. ${remedy}`)
+  }
+  if (missing) lose(`${missing} is missing, and may hold acknowledged writes`)
   const ends = new Map<number, SegmentEnd>()
   for (const number of numbers) {
     const path = segmentPath(directory, number)
@@ -37,7 +42,7 @@ export async function* replayLog(fs: FileSystem, directory: string): AsyncGenera
     const end = ends.get(number)
     if (!header) {
       const hasFrames = segment.bytes.subarray(SEGMENT_HEADER_BYTES).some((byte) => byte !== 0)
-      if (hasFrames || end) throw corrupt(path, 0, 'its header is unreadable')
+      if (hasFrames || end) lose(corrupt(path, 0, 'its header is unreadable').message)
       continue
     }
 
@@ -46,7 +51,7 @@ export async function* replayLog(fs: FileSystem, directory: string): AsyncGenera
       const frame = decodeFrame(segment, offset, header.salt)
       if (!frame) break
       const wasSynced = frame.syncedOffset > SEGMENT_HEADER_BYTES
-      if (tear?.number === header.previous.number && wasSynced) throw tear.error
+      if (tear?.number === header.previous.number && wasSynced) lose(tear.error.message)
       yield recordsOf(segment, offset + FRAME_HEADER_BYTES, frame.end, path)
       offset = frame.end
     }
@@ -56,7 +61,7 @@ export async function* replayLog(fs: FileSystem, directory: string): AsyncGenera
       offset,
       'a record that had been synced is missing or fails its checksum',
     )
-    if (offset < (end?.syncedLength ?? syncedLength(segment, offset, header))) throw error
+    if (offset < (end?.syncedLength ?? syncedLength(segment, offset, header))) lose(error.message)
     if (end && !end.failed) tear = { number, error }
   }
 }

@@ -8,6 +8,7 @@ import {
   type SegmentHeader,
   segmentPath,
 } from './format.js'
+import { mark } from './segments.js'
 
 /** The segment that a log is appending to. */
 export class SegmentWriter {
@@ -29,14 +30,21 @@ export class SegmentWriter {
     number: number,
     header: SegmentHeader,
   ): Promise<SegmentWriter> {
-    const file = await fs.create(segmentPath(directory, number), 'log')
+    const path = segmentPath(directory, number)
+    const file = await fs.create(path, 'log')
     try {
       await file.append(encodeSegmentHeader(header))
       await file.sync()
     } catch (error) {
       await file.close().catch(() => {})
+      // On a full disk, every write would leave one.
+      await fs.remove(path).catch(() => {})
       throw error
     }
+    await mark(fs, directory, 'has', number).catch(async (error: unknown) => {
+      await file.close().catch(() => {})
+      throw error
+    })
     return new SegmentWriter(number, file, header.salt)
   }
 

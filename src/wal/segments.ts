@@ -1,15 +1,50 @@
 import type { FileSystem } from '../fs/file-system.js'
+import { NO_BYTES } from '../model/bytes.js'
 import { segmentNumber, segmentPath } from './format.js'
 
 /*
- * A hold keeps a segment and all after it for a reader other than recovery, such as a change feed.
- * It is an empty file, `holds/<name>.<segment number>`, so it outlives both reader and server.
+ * Beside its segments, a log's folder has empty files, so that a segment cannot go missing unnoticed:
+ *
+ *   from-<n>              no segment below n is needed; the highest counts
+ *   has-<n>               segment n exists, and may hold acknowledged writes
+ *   holds/<name>.<n>      a reader other than recovery, such as a change feed, needs n and all after it
+ *   accept-loss           made by a person: replay what can be read, and pass over the rest
  */
+const MARK = /^(from|has)-(\d+)$/
+export const ACCEPT_LOSS = 'accept-loss'
 
-/** In order. */
-export async function listSegments(fs: FileSystem, directory: string): Promise<number[]> {
-  const entries = await fs.list(directory)
-  return entries.flatMap((entry) => segmentNumber(entry.name) ?? []).sort((a, b) => a - b)
+export async function mark(
+  fs: FileSystem,
+  directory: string,
+  kind: 'from' | 'has',
+  number: number,
+): Promise<void> {
+  await fs.createIfAbsent(`${directory}/${kind}-${number}`, NO_BYTES)
+}
+
+export interface LogContents {
+  /** The segments that recovery needs, in order. */
+  readonly numbers: readonly number[]
+  /** A part that should be there and is not. */
+  readonly missing: string | undefined
+  readonly acceptsLoss: boolean
+}
+
+export async function inspectLog(fs: FileSystem, directory: string): Promise<LogContents> {
+  const names = (await fs.list(directory)).map((entry) => entry.name)
+  const marked = (kind: string): number[] =>
+    names
+      .map((name) => MARK.exec(name))
+      .flatMap((match) => (match?.[1] === kind ? Number(match[2]) : []))
+  const from = Math.max(0, ...marked('from'))
+  const numbers = segmentsAmong(names).filter((number) => number >= from)
+  const absent = marked('has').find((number) => number >= from && !numbers.includes(number))
+  const missing = from === 0 ? `${directory}/from-*` : absent && segmentPath(directory, absent)
+  return { numbers, missing: missing || undefined, acceptsLoss: names.includes(ACCEPT_LOSS) }
+}
+
+function segmentsAmong(names: readonly string[]): number[] {
+  return names.flatMap((name) => segmentNumber(name) ?? []).sort((a, b) => a - b)
 }
 
 async function listHolds(
@@ -31,7 +66,7 @@ export async function setHold(
 ): Promise<void> {
   const stored = encodeURIComponent(name)
   const path = (segment: number): string => `${directory}/holds/${stored}.${segment}`
-  if (from !== undefined) await fs.createIfAbsent(path(from), new Uint8Array(0))
+  if (from !== undefined) await fs.createIfAbsent(path(from), NO_BYTES)
   for (const hold of await listHolds(fs, directory)) {
     if (hold.name === stored && hold.from !== from) await fs.remove(path(hold.from))
   }
@@ -45,7 +80,9 @@ export async function removeSegments(
 ): Promise<void> {
   const kept = Math.min(limit, ...(await listHolds(fs, directory)).map((hold) => hold.from))
   if (kept === Infinity) return fs.remove(directory)
-  for (const number of await listSegments(fs, directory)) {
-    if (number < kept) await fs.remove(segmentPath(directory, number))
+  if (limit < Infinity) await mark(fs, directory, 'from', limit)
+  for (const { name } of await fs.list(directory)) {
+    const number = segmentNumber(name) ?? Number(MARK.exec(name)?.[2])
+    if (number < kept) await fs.remove(`${directory}/${name}`)
   }
 }

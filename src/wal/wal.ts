@@ -5,7 +5,7 @@ import { type Random, yieldToEventLoop } from '../model/environment.js'
 import { MIB } from '../model/limits.js'
 import { encodeRecord, FRAME_HEADER_BYTES, type SegmentEnd, type WalRecord } from './format.js'
 import { SegmentWriter } from './segment-writer.js'
-import { removeSegments } from './segments.js'
+import { mark, removeSegments } from './segments.js'
 
 export interface WalOptions {
   readonly fs: FileSystem
@@ -61,6 +61,7 @@ export class Wal {
   private writer: SegmentWriter | undefined
   private lastEnd: SegmentEnd = { number: 0, length: 0, syncedLength: 0, failed: false }
   private lastNumber = 0
+  private hasBegun = false
   /** The previous segment's last sync, which goes on while the next one fills. */
   private previousSync: Promise<void> | undefined
   private readonly segments: LiveSegment[] = []
@@ -71,6 +72,12 @@ export class Wal {
   /** The size of the segments that recovery would need. */
   get sizeBytes(): number {
     return this.segments.reduce((sum, segment) => sum + segment.sizeBytes, 0)
+  }
+
+  /** Before any manifest names this log, so that its absence is never taken for emptiness. */
+  async begin(): Promise<void> {
+    if (!this.hasBegun) await mark(this.options.fs, this.options.directory, 'from', 1)
+    this.hasBegun = true
   }
 
   /** Copies the record into the group that commits next. */
@@ -107,12 +114,13 @@ export class Wal {
     await this.writer?.abandon()
   }
 
-  /** Removes the log if no region needs it any more. */
+  /** Removes the segments if no region needs them. The folder stays until no manifest can name it. */
   async close(): Promise<void> {
     await this.idle()
     if (this.segments.some((segment) => segment.unflushed.size > 0)) return this.writer?.finish()
     await this.writer?.abandon()
-    await removeSegments(this.options.fs, this.options.directory, Infinity)
+    if (this.lastNumber === 0) return
+    await removeSegments(this.options.fs, this.options.directory, this.lastNumber + 1)
   }
 
   private async idle(): Promise<void> {

@@ -1,4 +1,6 @@
+import { dirname } from 'node:path'
 import { expect, test } from 'vitest'
+import { readWholeFile } from '../../src/fs/file-system.js'
 import { MemoryFileSystem, open, StorageError } from '../../src/index.js'
 import { isHFile } from '../../src/region/layout.js'
 import { FakeClock } from '../support/clock.js'
@@ -128,7 +130,7 @@ test('a corrupt block fails only the reads that need it, and is never compacted 
 })
 
 test.for([
-  ['the log', /\.log$/, 70],
+  ['the log', /\.wal$/, 70],
   ['the catalog', /catalog\/\d+$/, 20],
   ['a manifest', /\.manifest\/\d+$/, 20],
 ] as const)('damage to %s stops the opening, and changes no data', async ([, pattern, offset]) => {
@@ -145,3 +147,75 @@ test.for([
   await using db = await open(ROOT, { fs })
   expect(await keysOf(db.table('t').scan())).toEqual(['a', 'b'])
 })
+
+test('a claim that is visible but not durable is made again before any write', async () => {
+  const store = await TestStore.withTable()
+  store.fs.intercept = ({ name, path }) => {
+    if (name !== 'createIfAbsent' || !path.endsWith('.manifest/0000000002')) return undefined
+    store.fs.intercept = undefined
+    return 'fail-after'
+  }
+  await expect(store.db.truncateTable('t')).rejects.toMatchObject({ code: 'IO_ERROR' })
+  await store.table.put('r', { 'f:': '' })
+  await store.crash(store.fs.afterPowerLoss(() => 0))
+  expect(await store.table.exists('r')).toBe(true)
+})
+
+test('attempts to open or write on a full disk leave nothing behind', async () => {
+  const store = await TestStore.withTable()
+  await store.table.put('r', { 'f:': new Uint8Array(2_000_000) })
+  const fs = store.fs.afterProcessCrash()
+  fs.capacityBytes = fs.usedBytes + 1_000_000
+  await expect(open(ROOT, { fs })).rejects.toMatchObject({ code: 'DISK_FULL' })
+  expect(fs.paths().filter(isHFile)).toEqual([])
+
+  store.fs.capacityBytes = store.fs.usedBytes
+  const before = store.fs.paths()
+  for (let i = 0; i < 5; i++)
+    await expect(store.table.put('s', { 'f:': '' })).rejects.toThrow(StorageError)
+  expect(store.fs.paths()).toEqual(before)
+  store.fs.capacityBytes = Infinity
+})
+
+test('memory that a failed flush had sealed is flushed when writers need it', async () => {
+  const { table, fs } = await TestStore.withTable({}, { memstoreBytes: 400_000 })
+  const write = async (prefix: string, count: number) => {
+    for (let i = 0; i < count; i++) await table.put(prefix + i, { 'f:': new Uint8Array(1000) })
+  }
+  for (const prefix of ['a', 'b']) {
+    await write(prefix, 110)
+    fs.intercept = ({ name, path }) => (name === 'create' && isHFile(path) ? 'fail' : undefined)
+    await expect(table.flush()).rejects.toThrow(StorageError)
+    fs.intercept = undefined
+  }
+  await write('c', 500)
+  expect(await table.count()).toBe(720)
+})
+
+test.for([
+  ['a manifest', /\.manifest\//],
+  ['the catalog', /catalog\//],
+] as const)(
+  'nothing is deleted from a copy in which %s is older than the rest',
+  async ([, older]) => {
+    const store = await TestStore.withTable()
+    await store.table.put('r', { 'f:': '' })
+    await store.table.flush()
+    const early = store.fs.afterProcessCrash()
+    await store.table.compact({ major: true })
+    await (await store.db.createTable('later', { families: { f: {} } })).put('r', { 'f:': '' })
+    await store.db.table('later').flush()
+    const fs = store.fs.afterProcessCrash()
+    const replaced = early.paths().filter((path) => older.test(path))
+    await fs.remove(dirname(replaced[0]!))
+    for (const path of replaced) await fs.createIfAbsent(path, await readWholeFile(early, path))
+
+    const files = fs.paths().filter(isHFile)
+    const openAndSweep = async () => {
+      await using db = await open(ROOT, { fs, onError() {} })
+      await db.table('later').compact()
+    }
+    await expect(openAndSweep()).rejects.toMatchObject({ code: 'CORRUPT' })
+    expect(fs.paths()).toEqual(expect.arrayContaining(files))
+  },
+)

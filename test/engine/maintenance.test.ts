@@ -56,7 +56,7 @@ test('an idle region does not pin the log', async () => {
   const store = await TestStore.withTable({ splits: ['j'] }, sizes)
   await store.table.put('idle', { 'f:': 'once' })
   await load(store.table, 500, async () => store.clock.tick())
-  expect(filesLike(store, /\.log$/).length).toBeLessThan(10)
+  expect(filesLike(store, /\.wal$/).length).toBeLessThan(10)
   await store.crash()
   expect(await store.table.exists('idle')).toBe(true)
 })

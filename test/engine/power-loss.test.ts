@@ -119,7 +119,7 @@ test.for(seeds(2))(
 )
 
 test.for([
-  ['the log', /\.log$/],
+  ['the log', /\.wal$/],
   ['HFiles', /\/data\//],
 ] as const)('the same check fails if syncs of %s are left out', async ([, files]) => {
   const skipSync = ({ name, path }: Call) =>

@@ -11,7 +11,7 @@ import {
   type WalRecord,
 } from '../../src/wal/format.js'
 import { replayLog } from '../../src/wal/replay.js'
-import { listSegments, setHold } from '../../src/wal/segments.js'
+import { mark, setHold } from '../../src/wal/segments.js'
 import { Wal } from '../../src/wal/wal.js'
 import { seededRandom } from '../support/random.js'
 import { seeds } from '../support/seeds.js'
@@ -41,6 +41,7 @@ function record(id: number, value: string | Uint8Array = `value ${id}`, regionId
 async function logOf(count: number, segmentBytes = Infinity) {
   const fs = new MemoryFileSystem()
   const wal = new Wal({ fs, directory: LOG, segmentBytes, random: seededRandom(1) })
+  await wal.begin()
   for (let id = 1; id <= count; id++) await wal.append(record(id), true).done
   return { fs, wal }
 }
@@ -53,6 +54,7 @@ async function replayed(fs: MemoryFileSystem) {
 
 const idsIn = async (fs: MemoryFileSystem) =>
   (await replayed(fs)).map((each) => each.firstSequenceId)
+const segmentsIn = (fs: MemoryFileSystem) => fs.paths().filter((path) => path.endsWith('.wal'))
 const upTo = (count: number) => Array.from({ length: count }, (_, i) => i + 1)
 
 test('replay returns every field, in order, across segments', async () => {
@@ -62,7 +64,7 @@ test('replay returns every field, in order, across segments', async () => {
       (field) => field.slab?.bytes.toString('hex', field.start, field.end) ?? field,
     )
   expect((await replayed(fs)).map(plain)).toEqual(upTo(10).map((id) => plain(record(id))))
-  expect((await listSegments(fs, LOG)).length).toBeGreaterThan(2)
+  expect(segmentsIn(fs).length).toBeGreaterThan(2)
 })
 
 test('a tail torn at any byte is dropped', async () => {
@@ -77,7 +79,7 @@ test('a tail torn at any byte is dropped', async () => {
 
 test('damage to any synced byte is an error that names the file and an offset', async () => {
   const { fs, wal } = await logOf(5, 400)
-  const sizes = fs.paths().map((path) => [path, fs.sizeOf(path)] as const)
+  const sizes = segmentsIn(fs).map((path) => [path, fs.sizeOf(path)] as const)
   wal.declareSync()
   await wal.close()
   for (const [path, size] of sizes) {
@@ -89,6 +91,19 @@ test('damage to any synced byte is an error that names the file and an offset', 
       )
     }
   }
+})
+
+test.for([
+  [segmentPath(LOG, 1), [2, 3]],
+  [segmentPath(LOG, 2), [1, 3]],
+  [segmentPath(LOG, 3), [1, 2]],
+  [LOG, []],
+] as const)('that %s is missing is an error, until the loss is accepted', async ([path, left]) => {
+  const { fs } = await logOf(3, 1)
+  await fs.remove(path)
+  await expect(idsIn(fs)).rejects.toThrow(new RegExp(`^${path}.* is missing.*/log/accept-loss`))
+  await fs.createIfAbsent(`${LOG}/accept-loss`, new Uint8Array(0))
+  expect(await idsIn(fs)).toEqual(left)
 })
 
 test('a log stored inside a value never passes for records', async () => {
@@ -104,10 +119,10 @@ test('segments go once flushed, unless a hold keeps them', async () => {
   await setHold(fs, LOG, 'a feed/1', 3)
   wal.markFlushed(1, 5)
   await wal.close()
-  expect(await idsIn(fs)).toEqual([3, 4, 5])
+  expect(segmentsIn(fs)).toEqual([3, 4, 5].map((number) => segmentPath(LOG, number)))
   await setHold(fs, LOG, 'a feed/1', undefined)
   await wal.close()
-  expect(fs.paths()).toEqual([])
+  expect(fs.paths()).toEqual(['/log/from-6'])
 })
 
 test('a newer format is refused by name', async () => {
@@ -115,6 +130,7 @@ test('a newer format is refused by name', async () => {
   segment.writeUInt32BE(2, 4)
   segment.writeUInt32BE(crc32(segment.subarray(0, 36)), 36)
   const fs = new MemoryFileSystem()
+  await mark(fs, LOG, 'from', 1)
   await fs.createIfAbsent(FIRST, segment)
   await expect(idsIn(fs)).rejects.toThrow('has format version 2')
 })
@@ -137,6 +153,7 @@ test.for(seeds(3))(
         at = end
       }
       const fs = new MemoryFileSystem()
+      await mark(fs, LOG, 'from', 1)
       await fs.createIfAbsent(FIRST, segment)
       await replayed(fs).catch((error: unknown) => {
         expect(error).toBeInstanceOf(CorruptionError)
