@@ -142,30 +142,23 @@ async function sendPiece(
     await dispatcher.runPart('write', call.signal, attempt, whole)
     if (!parts) return []
     const { runs, retry } = parts
-    const send = (each: number[]): Promise<Failure[]> =>
-      sendPiece(
-        router,
-        join(operations, each),
-        call,
-        write?.part(dispatcher.takeCallId(), retry),
-        retry,
-      )
-    const failures = await Promise.all(runs.map(send))
-    return sharedFailure(operations, failures) ?? failures.flat()
+    const spans = runs.map((each) => join(operations, each))
+    const failures = await Promise.all(
+      spans.map((span) =>
+        sendPiece(router, span, call, write?.part(dispatcher.takeCallId(), retry), retry),
+      ),
+    )
+    // Parts that all failed whole and alike, as in a disabled table, have failed as one.
+    const error = failures[0]![0]?.error
+    const isShared = failures.every(
+      ([first], i) => first?.operations === spans[i] && first?.error.message === error?.message,
+    )
+    return error instanceof StateError && isShared ? [{ operations, error }] : failures.flat()
   } catch (error) {
     return [{ operations, error: toError(error) }]
   } finally {
     if (write) dispatcher.giveBack(write.id)
   }
-}
-
-/** Parts that all failed alike, as in a disabled table, have failed as one. */
-function sharedFailure(operations: Span, failures: Failure[][]): Failure[] | undefined {
-  const error = failures[0]![0]?.error
-  const isShared = failures.every(
-    ([failure, other]) => !other && failure?.error.message === error?.message,
-  )
-  return error instanceof StateError && isShared ? [{ operations, error }] : undefined
 }
 
 function rowFailures({ operations: { slab, start, end }, error }: Failure): RowFailure[] {

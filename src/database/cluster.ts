@@ -66,10 +66,20 @@ async function startNode(world: World, role: Role): Promise<Node> {
   const coordinator = world.coordinate(storeId)
   const bystander = new Bystander(fs, root, coordinator)
   const members = new Members(fs, root)
+  let known = new Map<string, string | undefined>()
+  let listing: Promise<void> | undefined
+  // While there is no master every client asks every process, and a member's URL never changes.
+  const list = async (): Promise<void> => {
+    const entry = async (id: string): Promise<[string, string | undefined]> => [
+      id,
+      known.get(id) ?? (await members.urlOf(id)),
+    ]
+    known = new Map(await Promise.all((await members.ids()).map(entry)))
+  }
   const directions = async (): Promise<Directions> => {
-    const urls = await Promise.all((await members.ids()).map((id) => members.urlOf(id)))
+    await (listing ??= list().finally(() => (listing = undefined)))
     const master = role.master()?.isActive ? listener.url : coordinator.leader
-    return { storeId, master, members: urls.filter((url) => url !== undefined) }
+    return { storeId, master, members: [...known.values()].filter((url) => url !== undefined) }
   }
   const all: Services = {
     ...role,

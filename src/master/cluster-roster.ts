@@ -32,8 +32,7 @@ export class ClusterRoster implements Roster {
   /** When the lease of each server that this master fenced has surely run out. */
   private readonly fenced = new Map<string, number>()
   private lastLeaseEnd = -Infinity
-  /** The servers that were there at the takeover, and so may hold regions. */
-  private veterans: WatchedServer[] | undefined
+  private hasVeterans = false
   private searching: Promise<void> | undefined
   private beats = 0
   private isClosed = false
@@ -49,13 +48,7 @@ export class ClusterRoster implements Roster {
 
   async update(): Promise<readonly Member[]> {
     const { catalog, members, clock, log } = this.options
-    if (!this.veterans) {
-      await this.search()
-      this.veterans = [...this.watched.values()]
-    }
-    while (this.veterans.some((server) => !server.isAdopted && server.lostBecause === undefined)) {
-      await clock.sleep(HEARTBEAT_MS / 20)
-    }
+    if (!this.hasVeterans) await this.awaitVeterans()
     if (this.isClosed) throw new StateError('CLOSED', 'This master has stepped down')
     this.hasNews = false
     const servers = [...this.watched.values()].map((server) => ({
@@ -89,6 +82,21 @@ export class ClusterRoster implements Roster {
     this.isClosed = true
     this.stopBeating()
     for (const server of this.watched.values()) server.lose('the master has stepped down')
+  }
+
+  /** The servers that were there at the takeover may hold regions, or be obeying the last master. */
+  private async awaitVeterans(): Promise<void> {
+    const { members, clock } = this.options
+    await this.search()
+    const veterans = [...this.watched.values()]
+    while (veterans.some((server) => !server.isAdopted && server.lostBecause === undefined)) {
+      await clock.sleep(HEARTBEAT_MS / 20)
+    }
+    // The last master may have fenced one after we took it on, and given its regions to a later one.
+    for (const server of veterans) {
+      if (await members.isFenced(server.id)) server.lose('an earlier master had fenced it')
+    }
+    this.hasVeterans = true
   }
 
   private beat(): void {

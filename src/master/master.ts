@@ -52,6 +52,7 @@ export class Master implements MasterService, MasterReportService {
   private readonly tables: TableOperations
   private readonly snapshots: SnapshotOperations
   private readonly turns = new SerialQueue()
+  private readonly sweeps = new SerialQueue()
   private readonly shaper: Shaper
   private readonly chores: Chores
   private isReconcileQueued = false
@@ -97,6 +98,7 @@ export class Master implements MasterService, MasterReportService {
     this.chores.stop()
     this.isClosed = true
     await this.turns.idle()
+    await this.sweeps.idle()
   }
 
   serversChanged(): void {
@@ -193,12 +195,14 @@ export class Master implements MasterService, MasterReportService {
     })
   }
 
-  mergeRegions(table: string, regionIds: readonly number[]): Promise<void> {
+  async mergeRegions(table: string, regionIds: readonly number[]): Promise<void> {
+    const { regions } = this.catalog.table(table)
+    await this.shaper.flushAhead(regions.map(({ id }) => id).filter((id) => regionIds.includes(id)))
     return this.change(() => this.tables.merge(table, regionIds))
   }
 
   sweep(): Promise<void> {
-    return this.inTurn(() => this.sweeper.sweep())
+    return this.sweeps.run(async () => (await this.inTurn(() => this.sweeper.plan()))())
   }
 
   async listNamespaces(): Promise<NamespaceDescriptor[]> {
@@ -223,7 +227,8 @@ export class Master implements MasterService, MasterReportService {
     return byName(this.catalog.contents.snapshots)
   }
 
-  createSnapshot(table: string, name: string): Promise<void> {
+  async createSnapshot(table: string, name: string): Promise<void> {
+    await this.shaper.flushAhead(this.catalog.table(table).regions.map(({ id }) => id))
     return this.change(() => this.snapshots.create(table, name))
   }
 

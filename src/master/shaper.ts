@@ -1,11 +1,14 @@
 import type { Catalog } from '../catalog/catalog.js'
 import { show } from '../model/check.js'
+import { mapConcurrently } from '../model/concurrency.js'
 import { invalid, StateError, unavailable } from '../model/errors.js'
 import type { Assigner } from './assigner.js'
 import type { Move } from './balancer.js'
 import type { Chore } from './chores.js'
 import type { Member } from './roster.js'
 import type { TableOperations } from './table-operations.js'
+
+const FLUSHES_AT_ONCE = 16
 
 function unlessOvertaken(error: unknown): void {
   if (!(error instanceof StateError)) throw error
@@ -37,7 +40,7 @@ export class Shaper {
   }
 
   async split(regionId: number, row: Uint8Array | undefined): Promise<number[]> {
-    await this.flushAhead(regionId)
+    await this.flushAhead([regionId])
     return this.change(() => this.tables.split(regionId, row))
   }
 
@@ -61,7 +64,7 @@ export class Shaper {
   }
 
   private async move({ regionId, to }: Move): Promise<void> {
-    await this.flushAhead(regionId)
+    await this.flushAhead([regionId])
     await this.change(async () => {
       this.catalog.tableOf(regionId)
       await this.assigner.release(regionId, to)
@@ -71,12 +74,14 @@ export class Shaper {
   }
 
   /** Outside the master's turn, so that neither other operations nor writers wait for the bulk of it. */
-  private async flushAhead(regionId: number): Promise<void> {
+  async flushAhead(regionIds: readonly number[]): Promise<void> {
     // The operation flushes again, and reports any failure.
-    await this.assigner
-      .memberOf(regionId)
-      ?.control.flush(regionId)
-      .catch(() => {})
+    await mapConcurrently(regionIds, FLUSHES_AT_ONCE, async (id) =>
+      this.assigner
+        .memberOf(id)
+        ?.control.flush(id)
+        .catch(() => {}),
+    )
   }
 
   private splitOutgrown(): Promise<unknown> | undefined {

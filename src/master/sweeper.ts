@@ -3,7 +3,7 @@ import type { Catalog } from '../catalog/catalog.js'
 import type { SnapshotFiles } from '../catalog/snapshot-files.js'
 import type { FileSystem } from '../fs/file-system.js'
 import { mapConcurrently } from '../model/concurrency.js'
-import { CorruptionError } from '../model/errors.js'
+import { assert, CorruptionError } from '../model/errors.js'
 import {
   DATA_DIRECTORY,
   isHFile,
@@ -20,10 +20,12 @@ const REGION_FOLDER = /^\d+$/
 const SERVER_FOLDER = /^[0-9a-f]{16}$/
 const FOLDERS_AT_ONCE = 8
 
+type Removal = () => Promise<void>
+
 /**
  * The only code that deletes an HFile that a commit may have named. It is safe because:
  *
- * - It runs in the master's turn, with the catalog reconciled. So every region is open, and no split,
+ * - It decides in the master's turn, with the catalog reconciled. So every region is open, and no split,
  *   merge, snapshot or clone is between reading references and committing them.
  * - A server holds each file that its regions list, read, write or may have committed.
  * - It lists files before it asks what is held, so it never sees a file that was begun after that.
@@ -68,37 +70,48 @@ export class Sweeper {
     throw new CorruptionError('CORRUPT', message)
   }
 
-  async sweep(): Promise<void> {
-    if (!this.assigner.isSettled) return
+  /** Decides what to delete. The deleting need not hold up the master. */
+  async plan(): Promise<() => Promise<void>> {
     const { isAllSuspect } = this
+    if (!this.assigner.isSettled) return async () => {}
     const suspects = [...this.suspects]
     this.isAllSuspect = false
     this.suspects.clear()
-    try {
-      await this.sweepRegions(isAllSuspect ? await this.allRegionFolders() : suspects, isAllSuspect)
-      if (isAllSuspect) await this.sweepBesideData()
-    } catch (error) {
+    const giveUp = (error: unknown): never => {
       this.isAllSuspect = true
       throw error
     }
+    const removals = await this.findGarbage(isAllSuspect ? undefined : suspects).catch(giveUp)
+    return async () => {
+      await mapConcurrently(removals, FOLDERS_AT_ONCE, (remove) => remove()).catch(giveUp)
+    }
+  }
+
+  private async findGarbage(suspects: string[] | undefined): Promise<Removal[]> {
+    const removals = await this.garbageInRegions(
+      suspects ?? (await this.allRegionFolders()),
+      !suspects,
+    )
+    if (!suspects) removals.push(...(await this.garbageBesideData()))
+    await this.catalog.confirmLead()
+    return removals
   }
 
   /** With every region claimed, the logs of dead servers are no longer needed. */
-  private async sweepBesideData(): Promise<void> {
+  private async garbageBesideData(): Promise<Removal[]> {
     const live = this.assigner.members.map(({ id }) => walDirectory(id))
-    const logs = await this.folders(WAL_DIRECTORY, SERVER_FOLDER)
-    const snapshotIds = await this.snapshots.storedIds()
-    await this.catalog.confirmLead()
-    for (const log of logs) {
-      if (!live.includes(log)) await removeSegments(this.fs, `${this.root}/${log}`, Infinity)
-    }
-    for (const id of snapshotIds) {
-      if (!this.catalog.contents.snapshots.some((kept) => kept.id === id))
-        await this.snapshots.remove(id)
-    }
+    const kept = this.catalog.contents.snapshots.map(({ id }) => id)
+    const logs = (await this.folders(WAL_DIRECTORY, SERVER_FOLDER)).filter(
+      (log) => !live.includes(log),
+    )
+    const snapshotIds = (await this.snapshots.storedIds()).filter((id) => !kept.includes(id))
+    return [
+      ...logs.map((log) => () => removeSegments(this.fs, `${this.root}/${log}`, Infinity)),
+      ...snapshotIds.map((id) => () => this.snapshots.remove(id)),
+    ]
   }
 
-  private async sweepRegions(folders: readonly string[], isAll: boolean): Promise<void> {
+  private async garbageInRegions(folders: readonly string[], isAll: boolean): Promise<Removal[]> {
     const listed = await mapConcurrently(folders, FOLDERS_AT_ONCE, (folder) =>
       this.hfilesIn(folder),
     )
@@ -113,10 +126,7 @@ export class Sweeper {
       if (neededFolders.has(folder)) return listed[i]!.filter((path) => !needed.has(path))
       return neededTables.has(dirname(folder)) ? folder : dirname(folder)
     })
-    await this.catalog.confirmLead()
-    await mapConcurrently([...new Set(doomed)], FOLDERS_AT_ONCE, (path) =>
-      this.fs.remove(`${this.root}/${path}`),
-    )
+    return Array.from(new Set(doomed), (path) => () => this.fs.remove(`${this.root}/${path}`))
   }
 
   private async neededFiles(): Promise<{ needed: Set<string>; referenced: Set<string> }> {
@@ -127,11 +137,15 @@ export class Sweeper {
       }
     }
     const needed = new Set(referenced)
+    const { tables } = this.catalog.contents
+    const unheard = new Set(tables.flatMap(({ regions }) => regions.map(({ id }) => id)))
     for (const { control } of this.assigner.members) {
-      const { held, listed } = await control.filesInUse()
+      const { regionIds, held, listed } = await control.filesInUse()
+      for (const id of regionIds) assert(unheard.delete(id), 'a region is open on one server')
       for (const path of held) needed.add(path)
       for (const path of listed) referenced.add(path)
     }
+    assert(unheard.size === 0, 'every region is open during a sweep')
     return { needed, referenced }
   }
 

@@ -8,6 +8,8 @@ export const HEARTBEAT_MS = 200
 /** Silence that counts as death once ZooKeeper has lost the server too, and whatever ZooKeeper says. */
 const SILENT_BEATS = 2000 / HEARTBEAT_MS
 const MAX_SILENT_BEATS = 8000 / HEARTBEAT_MS
+/** A command that takes this long is stuck on a disk, and holds up every other recovery. */
+const MAX_COMMAND_BEATS = 120_000 / HEARTBEAT_MS
 /** The weight of the last heartbeat in the load. */
 const SMOOTHING = 0.2
 
@@ -24,6 +26,9 @@ export class WatchedServer implements Member {
   private isAsking = false
   /** Counted, not timed: a master that was frozen must not blame the others. */
   private silentBeats = 0
+  private beats = 0
+  /** The commands under way, oldest first. */
+  private readonly commands = new Set<{ readonly startBeat: number }>()
   private callCount: number | undefined
 
   constructor(
@@ -45,6 +50,9 @@ export class WatchedServer implements Member {
     if (++this.silentBeats > (isInZooKeeper ? MAX_SILENT_BEATS : SILENT_BEATS)) {
       return this.lose(isInZooKeeper ? 'it does not answer' : 'its ZooKeeper session has ended')
     }
+    const [oldest] = this.commands
+    if (++this.beats - (oldest?.startBeat ?? Infinity) > MAX_COMMAND_BEATS)
+      return this.lose('a command is stuck')
     if (this.isAsking) return
     this.isAsking = true
     void (this.isAdopted ? this.askForNews() : this.adopt())
@@ -83,6 +91,8 @@ export class WatchedServer implements Member {
 
   /** A command that gets no answer may still be carried out, at any time. Only fencing ends that. */
   private async command(method: keyof ServerControlService, args: unknown[]): Promise<unknown> {
+    const command = { startBeat: this.beats }
+    this.commands.add(command)
     try {
       return await this.service.obey(this.masterId, method, args)
     } catch (error) {
@@ -90,6 +100,8 @@ export class WatchedServer implements Member {
       const { message } = toError(error)
       if (method !== 'serverStatus') this.lose(message)
       throw unavailable(`Server ${this.address} did not answer the master: ${message}`)
+    } finally {
+      this.commands.delete(command)
     }
   }
 }

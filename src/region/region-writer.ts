@@ -49,6 +49,9 @@ export class RegionWriter {
   /** When the first write came to them, and to those that are being flushed. */
   private activeSinceMs: number | undefined = undefined
   sealedSinceMs: number | undefined = undefined
+  /** Whether the log has failed to store writes that were acknowledged without waiting for it. */
+  hasUnloggedWrites = false
+  private unawaited: CommitGroup | undefined = undefined
   private readonly locks = new RowLocks()
   private pending: PendingWrites | undefined = undefined
   /** A new object for each failure of the log. */
@@ -103,6 +106,7 @@ export class RegionWriter {
     this.sealedSinceMs = this.unflushedSinceMs
     this.activeSinceMs = undefined
     this.activeBytes = 0
+    this.hasUnloggedWrites = false
   }
 
   /** Resolves once every write that is in the MemStores by now has been committed or revoked. */
@@ -165,6 +169,10 @@ export class RegionWriter {
       (durability !== 'ASYNC_WAL' || group.frame.length > MAX_ASYNC_BYTES)
     ) {
       this.pending = this.awaitGroup(group)
+    }
+    if (group && durability === 'ASYNC_WAL' && group !== this.unawaited) {
+      this.unawaited = group
+      group.listeners.push((error) => (this.hasUnloggedWrites ||= error !== undefined))
     }
     // Whatever its own durability, a write or a verdict may rest on the pending ones, and shares their fate.
     if (this.pending) this.pending.lastSequenceId = this.lastSequenceId

@@ -69,6 +69,8 @@ export interface ServerStatus {
 export type RegionFailure = readonly [regionId: number, error: ErrorReport]
 
 export interface FilesInUse {
+  /** The regions that this answers for. */
+  readonly regionIds: readonly number[]
   /** Every HFile that the server's regions list, are reading or are writing. */
   readonly held: readonly string[]
   /** Those that their manifests list, and so must exist. */

@@ -1,5 +1,5 @@
 import { Catalog } from '../catalog/catalog.js'
-import { LEASE_MS, Members } from '../catalog/members.js'
+import { Members } from '../catalog/members.js'
 import { SerialQueue } from '../model/concurrency.js'
 import { randomId } from '../model/environment.js'
 import { UnavailableError } from '../model/errors.js'
@@ -23,7 +23,6 @@ export class ClusterServer implements MemberService, MasterReportService {
   readonly regions: RegionServer
   private readonly members: Members
   private readonly lease: Lease
-  private readonly stopRenewing: () => void
   private masterId: string | undefined
   private readonly adoptions = new SerialQueue()
   private readonly commands = new Set<Promise<unknown>>()
@@ -43,8 +42,6 @@ export class ClusterServer implements MemberService, MasterReportService {
     this.members = new Members(fs, root)
     this.lease = new Lease(this.members, this.id, clock, onFenced)
     this.regions = new RegionServer({ ...options, id: this.id, master: this, lease: this.lease })
-    // Calls report a lease that cannot be renewed.
-    this.stopRenewing = clock.every(LEASE_MS / 4, () => void this.lease.renew().catch(() => {}))
   }
 
   join(url: string): Promise<void> {
@@ -108,7 +105,7 @@ export class ClusterServer implements MemberService, MasterReportService {
       left = this.regions.regionIds().length
     }
     await this.dismissMaster()
-    await this.regions.close().finally(this.stopRenewing)
+    await this.regions.close().finally(this.lease.stopRenewing)
     // It answers for nothing now, so nobody need wait for its lease.
     await this.members.fence(this.id)
     await this.members.forget(this.id)
@@ -116,7 +113,7 @@ export class ClusterServer implements MemberService, MasterReportService {
 
   /** Stops without writing anything. Its log is for whoever recovers its regions. */
   async abort(): Promise<void> {
-    this.stopRenewing()
+    this.lease.stopRenewing()
     await this.dismissMaster()
     await this.regions.abort()
   }

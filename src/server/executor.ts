@@ -1,8 +1,9 @@
+import { existsSync } from 'node:fs'
 import type { FileSystem } from '../fs/file-system.js'
 import { MIB } from '../model/limits.js'
 import { type HFileJob, type HFileJobResult, runHFileJob } from '../region/hfile-job.js'
 import type { JobExecutor } from '../region/host.js'
-import { JobThread } from './job-thread.js'
+import { JobThread, WORKER_URL } from './job-thread.js'
 
 /** Starting a thread costs more than a job of this size does. */
 const MIN_THREAD_JOB_BYTES = MIB
@@ -15,7 +16,9 @@ export class ThreadExecutor implements JobExecutor {
   private readonly threads: readonly [flush: JobThread, compaction: JobThread] | undefined
 
   constructor(private readonly fs: FileSystem) {
-    this.threads = fs.url === undefined ? undefined : [new JobThread(fs.url), new JobThread(fs.url)]
+    // A bundler that takes in this module leaves the worker's file behind.
+    const url = existsSync(WORKER_URL) ? fs.url : undefined
+    this.threads = url === undefined ? undefined : [new JobThread(url), new JobThread(url)]
   }
 
   run(job: HFileJob, signal: AbortSignal | undefined): Promise<HFileJobResult> {

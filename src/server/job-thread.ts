@@ -5,7 +5,7 @@ import type { HFileJob, HFileJobResult } from '../region/hfile-job.js'
 import type { JobReply, JobRequest } from './job-worker.js'
 
 /** Threads run the compiled code, also when this module is loaded from its source. */
-const WORKER_URL = new URL('../../dist/server/job-worker.js', import.meta.url)
+export const WORKER_URL = new URL('../../dist/server/job-worker.js', import.meta.url)
 
 /** A worker thread that starts with its first job, and keeps the process alive only while it has one. */
 export class JobThread {

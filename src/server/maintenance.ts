@@ -65,7 +65,8 @@ export class Maintenance {
     this.reviewMemory()
     const cutoffMs = this.host.clock.now() - this.settings.flushAgeMs
     for (const region of this.regions.values()) {
-      if ((region.writer.unflushedSinceMs ?? Infinity) <= cutoffMs) this.flushes.add(region)
+      const { unflushedSinceMs = Infinity, hasUnloggedWrites } = region.writer
+      if (unflushedSinceMs <= cutoffMs || hasUnloggedWrites) this.flushes.add(region)
       this.reviewFiles(region)
     }
   }

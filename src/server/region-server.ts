@@ -250,7 +250,11 @@ export class RegionServer implements RegionService, ServerControlService {
 
   async filesInUse(): Promise<FilesInUse> {
     const listed = [...this.regions.values()].flatMap(({ state }) => state.manifest.files)
-    return { held: this.host.files.paths(), listed: listed.map((file) => file.path) }
+    return {
+      regionIds: this.regionIds(),
+      held: this.host.files.paths(),
+      listed: listed.map((file) => file.path),
+    }
   }
 
   async serverStatus(): Promise<ServerStatus> {

@@ -1,5 +1,5 @@
 import { dirname } from 'node:path'
-import { expect, test } from 'vitest'
+import { expect, test, vi } from 'vitest'
 import { readWholeFile } from '../../src/fs/file-system.js'
 import { MemoryFileSystem, open, StorageError } from '../../src/index.js'
 import { isHFile } from '../../src/region/layout.js'
@@ -219,3 +219,19 @@ test.for([
     expect(fs.paths()).toEqual(expect.arrayContaining(files))
   },
 )
+
+test('an ASYNC_WAL write that the log failed to take is flushed at the next tick', async () => {
+  const store = await TestStore.withTable({ durability: 'ASYNC_WAL' })
+  await new Promise<void>((failed) => {
+    store.fs.intercept = () => {
+      store.fs.intercept = undefined
+      setImmediate(failed)
+      return 'fail'
+    }
+    void store.table.put('r', { 'f:': '' })
+  })
+  store.clock.tick()
+  await vi.waitFor(async () => expect((await store.table.regions())[0]!.fileCount).toBe(1))
+  await store.crash()
+  expect(await store.table.exists('r')).toBe(true)
+})
