@@ -7,6 +7,7 @@ const SUITES: Record<string, () => Promise<{ run(): Promise<void> }>> = {
   micro: () => import('./micro.js'),
   wide: () => import('./wide.js'),
   memory: () => import('./memory.js'),
+  cluster: () => import('./cluster.js'),
 }
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : ['level', 'micro']
