@@ -38,7 +38,8 @@ async function untilReady(): Promise<void> {
   const signal = AbortSignal.timeout(READY_MS)
   while (!signal.aborted && !stopping.signal.aborted) {
     const status = await db.status({ signal }).catch(() => undefined)
-    if (status?.servers.length === SERVER_COUNT) return
+    if (status?.servers.length === SERVER_COUNT && status.standbys.length === MASTER_COUNT - 1)
+      return
     await sleep(50)
   }
   if (!stopping.signal.aborted) throw new Error('No master became active with all the servers')

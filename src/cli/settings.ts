@@ -76,14 +76,14 @@ function checkAddress(name: string, origin: string, text: string): string {
 function checkValue(name: string, { kind, range }: Setting, source: Source): unknown {
   const origin = source.originOf(name)
   const value = source.valueOf(name)
+  if (value === null) throw invalid(`${origin} must not be null: leave it out for the default`)
   if (kind === 'secret') return checkSecret(origin, value)
   if (kind === 'switch') return checkBoolean(origin, SWITCHES.get(value as string) ?? value)
   if (kind === 'integer') {
     const number = typeof value === 'string' && /^\d+$/.test(value) ? Number(value) : value
     if (range) return checkInteger(origin, number, ...range)
     try {
-      // The engine would take null for its default.
-      checkSettings({ [name]: number ?? NaN })
+      checkSettings({ [name]: number })
     } catch (error) {
       throw invalid(origin + toError(error).message.slice(name.length))
     }

@@ -63,6 +63,8 @@ export function windrowWith(env: Record<string, string>, folder: string, ...args
 /** A server, master or region server that listens. It is killed when the test ends. */
 export async function listening(args: string[], env: Record<string, string> = {}) {
   const started = await startWindrow(args, { env })
-  onTestFinished(async () => void (await started.stop('SIGKILL')))
+  onTestFinished(async () => {
+    await started.stop('SIGKILL')
+  })
   return started
 }

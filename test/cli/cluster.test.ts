@@ -78,6 +78,10 @@ describe.skipIf(!hasZooKeeper)('a cluster of processes', () => {
       /0 servers[^]*4 regions unavailable\n +Region \d+ of t is waiting for a region server\n/,
     )
 
+    expect(await shell(db, "list_regions 't'; locate_region 't', 'r'")).toMatch(
+      /(\(waiting for a region server\)[^]*){5}ENCODED/,
+    )
+
     const third = await start('regionserver')
     await using other = await open(third.url)
     await other.table('t').put('r', { 'f:q': 'v' })
@@ -124,7 +128,7 @@ describe.skipIf(!hasZooKeeper)('a cluster of processes', () => {
     const printed = await script.send('', 'Ctrl-C stops it')
     {
       await using db = await open(/--connect (\S+)/.exec(printed)![1]!.split(','))
-      expect((await db.status()).servers).toHaveLength(3)
+      expect(await shell(db, 'status')).toContain('1 active master, 1 backup masters, 3 servers')
     }
     script.child.kill('SIGINT')
     expect(await script.ended).toMatchObject({ status: 0, stderr: '' })

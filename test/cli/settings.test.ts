@@ -58,11 +58,11 @@ test.each([
 
 test.each([
   ['{"memstoreBytes": 1}', /^memstoreBytes in .*windrow.json must be an integer from 16384/],
-  ['{"memstoreBytes": null}', /^memstoreBytes in .* must be an integer/],
+  ['{"memstoreBytes": null}', /^memstoreBytes in .* must not be null/],
   ['{"require-token": true}', /^'require-token' in .* is not a setting.* mean 'requireToken'\?$/],
   ['{"__proto__": {}}', /is not a setting/],
   ['[]', /must hold a JSON object/],
-  [`{\n"secret": "${SECRET}"\n"port": 1}`, /is not valid JSON, at line 3$/],
+  [`{\n"secret": "${SECRET}"\n"port": 1}`, /is not valid JSON, at line 3: /],
   [`{"secret": ${SECRET}}`, /is not valid JSON/],
   [`{"secret": ["${SECRET}"]}`, /^secret in .* must be 16 or more/],
   [`{"secret": "${SECRET} "}`, /no spaces/],

@@ -95,6 +95,21 @@ test('Ctrl-C stops a scan or a loop, drops a half-typed block, and keeps the she
   await terminal.send('kept\r', '=> 5')
 })
 
+test('Ctrl-C ends the wait for a server that is gone, and the write is not tried again', async () => {
+  const db = await open(join(folder, 'data'))
+  await db.createTable('t', { families: { f: {} } })
+  const listener = await db.listen({ port: 0 })
+  const terminal = await start('--connect', listener.url)
+  await listener.close()
+  for (const [i, command] of ["put 't', 'r', 'f:q', 'v'", 'list'].entries()) {
+    await terminal.send(`puts 'a' * 3; ${command}\r`, 'aaa')
+    expect(await terminal.send(CTRL_C, `windrow:00${i + 2}> `)).toContain('Interrupted')
+  }
+  await db.listen({ port: Number(new URL(listener.url).port) })
+  await terminal.send("sleep 0.3; count 't'\r", '=> 0')
+  await db.close()
+})
+
 test('pasted lines run in order, with tabs and CRLF', async () => {
   const terminal = await start()
   const pasted = [

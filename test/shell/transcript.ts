@@ -38,7 +38,6 @@ export function scriptOf(step: string) {
 /** The whole text of the transcript as the shell answers today. */
 export async function replay({ steps }: Transcript) {
   const store = await TestStore.open()
-  const serverId = (await store.db.status()).servers[0]!.id
   const lines: string[] = []
   let options: RunOptions = {}
   for (const step of steps) {
@@ -50,9 +49,7 @@ export async function replay({ steps }: Transcript) {
     const script = scriptOf(step)
     if (script === undefined) continue
     const { output } = await runScript(store.db, `${script}\n`, options)
-    const steady = output
-      .replace(/\d+\.\d{4} seconds/g, 'N seconds')
-      .replaceAll(serverId, 'server'.padStart(serverId.length))
+    const steady = output.replace(/\d+\.\d{4} seconds/g, 'N seconds')
     const printed = steady.match(/.*\n|.+/g) ?? []
     lines.push(...printed.map((line) => `| ${line}`.trimEnd()))
   }

@@ -1,7 +1,7 @@
 import { userInfo } from 'node:os'
 import { oneOf } from '../options.js'
 import type { Command } from './command.js'
-import { allRegions, regionName } from './region-names.js'
+import { describeAllRegions, regionName } from './region-names.js'
 import { status } from './status.js'
 
 export const TABLE_HELP = `create and get_table return a reference to a table. Every command whose first argument is a
@@ -53,7 +53,9 @@ const processlist: Command = {
   examples: ['processlist'],
   async run(call) {
     oneOf('ALL', 'GENERAL', 'HANDLER', 'RPC', 'OPERATION')('KIND', call.args.optional() ?? 'all')
-    const busy = (await allRegions(call)).filter(({ region }) => region.compaction !== 'none')
+    const busy = (await describeAllRegions(call)).filter(
+      ({ region }) => (region.compaction ?? 'none') !== 'none',
+    )
     const tasks = busy.map(
       ({ table, region }) =>
         `${region.compaction} compaction of ${regionName(table, region, call.dialect)}`,

@@ -1,4 +1,3 @@
-import type { RegionInfo } from '../../client/table.js'
 import { containsRow } from '../../model/key-range.js'
 import { MIB } from '../../model/limits.js'
 import { asBytes, asList, asText, oneOf, Options } from '../options.js'
@@ -8,7 +7,7 @@ import { mustBe } from '../ruby/arguments.js'
 import { fromBytes, fromText, toBytes } from '../ruby/byte-string.js'
 import { isNumeric, RubyHash, type Value } from '../ruby/values.js'
 import type { Command } from './command.js'
-import { regionName } from './region-names.js'
+import { type DescribedRegion, describeRegions, regionName } from './region-names.js'
 
 /** The columns of `list_regions`, with their least widths. */
 const WIDTHS = {
@@ -29,7 +28,11 @@ function asFraction(what: string, value: Value): number {
   throw mustBe(what, 'from 0 to 1.0', value)
 }
 
-function regionData(region: RegionInfo): object {
+function serverOf({ server, waitingFor }: DescribedRegion): string {
+  return server ?? (waitingFor ? `(waiting for ${waitingFor})` : '')
+}
+
+function regionData(region: DescribedRegion): object {
   const [startRow, endRow] = [region.startRow, region.endRow].map((row) =>
     jsonBytes(fromBytes(row)),
   )
@@ -56,16 +59,16 @@ const listRegions: Command = {
     const headings = asList('HEADINGS', args.optional() ?? COLUMN_NAMES).map((heading) =>
       oneOf(...COLUMN_NAMES)('A heading', heading),
     )
-    const regions = (await table.regions(call.abortable)).filter(
-      (r) => showsAny && r.server.startsWith(server),
+    const regions = (await describeRegions(call, table.name)).filter(
+      (r) => showsAny && serverOf(r).includes(server),
     )
     const rows = regions.map((region) => ({
-      SERVER_NAME: region.server,
+      SERVER_NAME: serverOf(region),
       REGION_NAME: regionName(table.name, region, dialect),
       START_KEY: dialect.showKey(fromBytes(region.startRow)),
       END_KEY: dialect.showKey(fromBytes(region.endRow)),
-      SIZE: String(Math.floor(region.fileBytes / MIB)),
-      REQ: String(region.readCount + region.writeCount),
+      SIZE: region.fileBytes === undefined ? '' : String(Math.floor(region.fileBytes / MIB)),
+      REQ: region.readCount === undefined ? '' : String(region.readCount + region.writeCount!),
       LOCALITY: '1.0',
     }))
     const widths = headings.map((h) =>
@@ -91,14 +94,15 @@ const locateRegion: Command = {
     const { out, dialect } = call
     const table = call.table()
     const row = toBytes(unescapeBinary(asBytes('A row key', call.args.any())))
-    const region = (await table.regions(call.abortable)).find((range) => containsRow(range, row))!
+    const { regions } = await call.db.locate(table.name, call.abortable)
+    const region = regions.find((range) => containsRow(range, row))!
     const [start, end] = [region.startRow, region.endRow].map((key) =>
       dialect.showKey(fromBytes(key)),
     )
     const name = regionName(table.name, region, dialect)
     out.header('HOST', 'REGION')
     out.columns(
-      region.server,
+      serverOf(region),
       `{ENCODED => ${region.id}, NAME => '${name}', STARTKEY => '${start}', ENDKEY => '${end}'}`,
     )
     out.data(regionData(region))
@@ -113,7 +117,7 @@ const getSplits: Command = {
   summary: 'Shows how many regions a table has, and the rows at which they are split.',
   examples: ["get_splits 'people'"],
   async run(call) {
-    const regions = await call.table().regions(call.abortable)
+    const { regions } = await call.db.locate(call.tableName(), call.abortable)
     const keys = regions.slice(1).map(({ startRow }) => fromBytes(startRow))
     call.out.line(`Total number of splits = ${regions.length}`)
     for (const key of keys) call.out.result(call.dialect.showKey(key), jsonBytes(key))
