@@ -1,4 +1,4 @@
-import { StateError } from '../model/errors.js'
+import { hasCode, StateError } from '../model/errors.js'
 import { type FileSystem, readWholeFile } from './file-system.js'
 import { encodeValue, readValue, type ValueFormat } from './stored-value.js'
 
@@ -82,13 +82,20 @@ export class NumberedValue<T> {
   private async publish(bytes: Uint8Array): Promise<void> {
     const number = (this.numbers.at(-1) ?? 0) + 1
     const path = editPath(this.directory, number)
-    const isOurs =
-      (await this.fs.createIfAbsent(path, bytes)) ||
-      (await readWholeFile(this.fs, path)).equals(bytes)
+    const isOurs = (await this.fs.createIfAbsent(path, bytes)) || (await this.holds(path, bytes))
     // Old edits are removed, so a writer that slept can win a number that is long past.
     if (!isOurs || (await listEdits(this.fs, this.directory)).at(-1) !== number) {
       throw superseded(this.directory)
     }
     this.numbers.push(number)
+  }
+
+  private async holds(path: string, bytes: Uint8Array): Promise<boolean> {
+    try {
+      return (await readWholeFile(this.fs, path)).equals(bytes)
+    } catch (error) {
+      if (hasCode(error, 'FILE_NOT_FOUND')) return false
+      throw error
+    }
   }
 }

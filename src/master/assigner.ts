@@ -37,7 +37,7 @@ export class Assigner {
     private readonly roster: Roster,
     private readonly coordinator: Coordinator,
     private readonly clock: Clock,
-    private readonly onRegionGone: (directory: string | undefined) => void,
+    private readonly onGarbage: (directory: string | undefined) => void,
   ) {}
 
   /** Whether no server has a region, or a schema, that the catalog does not. */
@@ -125,7 +125,10 @@ export class Assigner {
     this.members = await this.roster.update()
     for (const [id, { server }] of this.placements)
       if (!this.members.includes(server)) this.unplace(id)
-    if (known.some((member) => !this.members.includes(member))) this.onRegionGone(undefined)
+    // A fenced server may go on leaving files until it rejoins, so a newcomer calls for a sweep too.
+    const isSame =
+      known.length === this.members.length && known.every((member) => this.members.includes(member))
+    if (!isSame) this.onGarbage(undefined)
     for (const server of this.members.filter((member) => !known.includes(member))) {
       for (const id of server.inherited) this.placements.set(id, { server, table: undefined })
       if (server.inherited.length > 0) this.withFrozenRegions.add(server)
@@ -191,7 +194,7 @@ export class Assigner {
     if (gone.length > 0) await control.dropRegions(gone.map(([id]) => id))
     for (const [id, { table }] of gone) {
       this.unplace(id)
-      this.onRegionGone(table && regionDirectory(table, id))
+      this.onGarbage(table && regionDirectory(table, id))
     }
     if (this.withFrozenRegions.has(server)) await control.thawRegions()
     this.withFrozenRegions.delete(server)

@@ -40,6 +40,9 @@ export interface MasterOptions {
   readonly onError: (error: unknown) => void
 }
 
+/** For garbage that nobody reported. */
+const TICKS_BETWEEN_FULL_SWEEPS = 3600
+
 function byName<T extends { readonly name: string }>(items: readonly T[]): T[] {
   return items.toSorted((a, b) => compareNames(a.name, b.name))
 }
@@ -88,7 +91,9 @@ export class Master implements MasterService, MasterReportService {
     await this.turns.run(() => this.sweeper.checkCatalogIsWhole())
     await this.inTurn(async () => {})
     this.checkOpen()
+    let ticks = 0
     this.chores.start(this.options.clock, () => {
+      if (++ticks % TICKS_BETWEEN_FULL_SWEEPS === 0) this.sweeper.suspect()
       if (!this.assigner.isSettled || !this.assigner.isCurrent) this.serversChanged()
     })
   }

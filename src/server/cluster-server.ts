@@ -41,7 +41,19 @@ export class ClusterServer implements MemberService, MasterReportService {
     this.id = randomId(random)
     this.members = new Members(fs, root)
     this.lease = new Lease(this.members, this.id, clock, onFenced)
-    this.regions = new RegionServer({ ...options, id: this.id, master: this, lease: this.lease })
+    // The files of a fenced server vanish under it, which is no news.
+    const onError = (error: unknown): void =>
+      void this.lease.confirm().then(
+        () => options.onError(error),
+        () => {},
+      )
+    this.regions = new RegionServer({
+      ...options,
+      id: this.id,
+      master: this,
+      lease: this.lease,
+      onError,
+    })
   }
 
   join(url: string): Promise<void> {

@@ -27,11 +27,18 @@ export class Lease {
     this.stopRenewing = clock.every(TICK_MS, () => this.tick())
   }
 
-  /** Hands on the answer only if the lease holds once the answer is there. */
+  /** Hands on the answer, or the error, only if the lease holds once that is there. */
   guard<T>(answer: T | Promise<T>): T | Promise<T> {
-    if (answer instanceof Promise) return answer.then((value: T) => this.guard(value))
+    if (answer instanceof Promise) return answer.then(this.pass, this.fail) as Promise<T>
     if (this.clock.monotonic() < this.validUntil) return answer
     return this.renew().then(() => this.guard(answer))
+  }
+
+  private readonly pass = (value: unknown): unknown => this.guard(value)
+
+  private readonly fail = async (error: unknown): Promise<never> => {
+    await this.guard(undefined)
+    throw error
   }
 
   private tick(): void {

@@ -25,7 +25,7 @@ import type {
   ScanRequest,
   WriteSpec,
 } from '../region/read-spec.js'
-import type { Region } from '../region/region.js'
+import type { ChooseFiles, Region } from '../region/region.js'
 import type {
   CompactionRequest,
   FilesInUse,
@@ -160,7 +160,7 @@ export class RegionServer implements RegionService, ServerControlService {
   async flush(regionId: number): Promise<void> {
     const region = this.served(regionId)
     region.checkEnabled()
-    await region.flush()
+    await this.leased(region.flush())
     this.maintenance.afterFilesChanged(region)
   }
 
@@ -169,12 +169,13 @@ export class RegionServer implements RegionService, ServerControlService {
     region.checkEnabled()
     if (family !== undefined) region.state.view.storeNamed(family)
     // Deletes that are still in memory should free their space too.
-    if (major) await region.flush()
+    if (major) await this.leased(region.flush())
     const policy = this.maintenance.minorPolicy(region, 2)
-    await region.compact((store) => {
+    const choose: ChooseFiles = (store) => {
       if (family !== undefined && family !== store.family.name) return []
       return major ? store.references : chooseMinor(store.references, policy)
-    })
+    }
+    await this.leased(region.compact(choose))
     this.maintenance.afterFilesChanged(region)
   }
 
