@@ -57,7 +57,10 @@ export class Recovery {
   private async replay(owner: string): Promise<void> {
     const { fs, root, pool } = this.host
     let flushAtBytes = Math.max(this.memstoreBytes, pool.usedBytes + this.memstoreBytes / 4)
-    for await (const records of replayLog(fs, `${root}/${walDirectory(owner)}`)) {
+    const flushed = new Map(
+      this.regionsOf(owner).map(({ id, state }) => [id, state.manifest.flushedSequenceId]),
+    )
+    for await (const records of replayLog(fs, `${root}/${walDirectory(owner)}`, flushed)) {
       for (const record of records) {
         const region = this.regions.get(record.regionId)
         if (region?.state.manifest.owner === owner) region.writer.replay(record)

@@ -18,14 +18,25 @@ import { ACCEPT_LOSS, inspectLog } from './segments.js'
 /**
  * The records of a log whose writer is gone, in order, a frame's at a time. A torn tail is dropped.
  * Damage to anything that is known to have been synced is an error, and so is a missing segment.
+ * `flushedByRegion` says how far the HFiles of the regions that need the log reach.
  */
-export async function* replayLog(fs: FileSystem, directory: string): AsyncGenerator<WalRecord[]> {
-  const { numbers, missing, acceptsLoss } = await inspectLog(fs, directory)
+export async function* replayLog(
+  fs: FileSystem,
+  directory: string,
+  flushedByRegion: ReadonlyMap<number, number>,
+): AsyncGenerator<WalRecord[]> {
+  const { numbers, missing, flushes, acceptsLoss } = await inspectLog(fs, directory)
   const lose = (what: string): void => {
     const remedy = `Restore it, or create the empty file ${directory}/${ACCEPT_LOSS} to go on without it.`
     if (!acceptsLoss) throw new CorruptionError('CORRUPT', `${what}. ${remedy}`)
   }
   if (missing) lose(`${missing} is missing, and may hold acknowledged writes`)
+  for (const [regionId, sequenceId] of flushes) {
+    if ((flushedByRegion.get(regionId) ?? Infinity) >= sequenceId) continue
+    lose(
+      `The manifest of region ${regionId} is older than ${directory}, as in a copy of a running store`,
+    )
+  }
   const ends = new Map<number, SegmentEnd>()
   for (const number of numbers) {
     const path = segmentPath(directory, number)

@@ -8,7 +8,7 @@ import {
   type SegmentHeader,
   segmentPath,
 } from './format.js'
-import { mark } from './segments.js'
+import { markHas } from './segments.js'
 
 /** The segment that a log is appending to. */
 export class SegmentWriter {
@@ -41,7 +41,7 @@ export class SegmentWriter {
       await fs.remove(path).catch(() => {})
       throw error
     }
-    await mark(fs, directory, 'has', number).catch(async (error: unknown) => {
+    await markHas(fs, directory, number).catch(async (error: unknown) => {
       await file.close().catch(() => {})
       throw error
     })

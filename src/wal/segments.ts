@@ -1,11 +1,12 @@
 import type { FileSystem } from '../fs/file-system.js'
+import { encodeValue, readValue } from '../fs/stored-value.js'
 import { NO_BYTES } from '../model/bytes.js'
 import { segmentNumber, segmentPath } from './format.js'
 
 /*
- * Beside its segments, a log's folder has empty files, so that a segment cannot go missing unnoticed:
+ * Beside its segments, a log's folder has small files, so that a segment cannot go missing unnoticed:
  *
- *   from-<n>              no segment below n is needed; the highest counts
+ *   from-<n>              no segment below n is needed, given the flushes that it lists; the highest counts
  *   has-<n>               segment n exists, and may hold acknowledged writes
  *   holds/<name>.<n>      a reader other than recovery, such as a change feed, needs n and all after it
  *   accept-loss           made by a person: replay what can be read, and pass over the rest
@@ -13,13 +14,22 @@ import { segmentNumber, segmentPath } from './format.js'
 const MARK = /^(from|has)-(\d+)$/
 export const ACCEPT_LOSS = 'accept-loss'
 
-export async function mark(
+const FROM_FORMAT = { magic: 'WFLU', version: 1 }
+
+/** Regions, each with the last sequence id that it is known to have in HFiles. */
+export type Flushes = Iterable<readonly [regionId: number, sequenceId: number]>
+
+export async function markFrom(
   fs: FileSystem,
   directory: string,
-  kind: 'from' | 'has',
   number: number,
+  flushes: Flushes,
 ): Promise<void> {
-  await fs.createIfAbsent(`${directory}/${kind}-${number}`, NO_BYTES)
+  await fs.createIfAbsent(`${directory}/from-${number}`, encodeValue(FROM_FORMAT, [...flushes]))
+}
+
+export async function markHas(fs: FileSystem, directory: string, number: number): Promise<void> {
+  await fs.createIfAbsent(`${directory}/has-${number}`, NO_BYTES)
 }
 
 export interface LogContents {
@@ -27,6 +37,7 @@ export interface LogContents {
   readonly numbers: readonly number[]
   /** A part that should be there and is not. */
   readonly missing: string | undefined
+  readonly flushes: Flushes
   readonly acceptsLoss: boolean
 }
 
@@ -40,7 +51,14 @@ export async function inspectLog(fs: FileSystem, directory: string): Promise<Log
   const numbers = segmentsAmong(names).filter((number) => number >= from)
   const absent = marked('has').find((number) => number >= from && !numbers.includes(number))
   const missing = from === 0 ? `${directory}/from-*` : absent && segmentPath(directory, absent)
-  return { numbers, missing: missing || undefined, acceptsLoss: names.includes(ACCEPT_LOSS) }
+  const flushes =
+    from === 0 ? [] : await readValue<Flushes>(fs, `${directory}/from-${from}`, FROM_FORMAT)
+  return {
+    numbers,
+    missing: missing || undefined,
+    flushes,
+    acceptsLoss: names.includes(ACCEPT_LOSS),
+  }
 }
 
 function segmentsAmong(names: readonly string[]): number[] {
@@ -80,7 +98,6 @@ export async function removeSegments(
 ): Promise<void> {
   const kept = Math.min(limit, ...(await listHolds(fs, directory)).map((hold) => hold.from))
   if (kept === Infinity) return fs.remove(directory)
-  if (limit < Infinity) await mark(fs, directory, 'from', limit)
   for (const { name } of await fs.list(directory)) {
     const number = segmentNumber(name) ?? Number(MARK.exec(name)?.[2])
     if (number < kept) await fs.remove(`${directory}/${name}`)

@@ -5,7 +5,7 @@ import { type Random, yieldToEventLoop } from '../model/environment.js'
 import { MIB } from '../model/limits.js'
 import { encodeRecord, FRAME_HEADER_BYTES, type SegmentEnd, type WalRecord } from './format.js'
 import { SegmentWriter } from './segment-writer.js'
-import { mark, removeSegments } from './segments.js'
+import { markFrom, removeSegments } from './segments.js'
 
 export interface WalOptions {
   readonly fs: FileSystem
@@ -65,6 +65,7 @@ export class Wal {
   /** The previous segment's last sync, which goes on while the next one fills. */
   private previousSync: Promise<void> | undefined
   private readonly segments: LiveSegment[] = []
+  private readonly flushes = new Map<number, number>()
   private readonly removals = new SerialQueue()
 
   constructor(private readonly options: WalOptions) {}
@@ -76,7 +77,7 @@ export class Wal {
 
   /** Before any manifest names this log, so that its absence is never taken for emptiness. */
   async begin(): Promise<void> {
-    if (!this.hasBegun) await mark(this.options.fs, this.options.directory, 'from', 1)
+    if (!this.hasBegun) await markFrom(this.options.fs, this.options.directory, 1, [])
     this.hasBegun = true
   }
 
@@ -91,6 +92,8 @@ export class Wal {
 
   /** The region no longer needs its records up to `sequenceId`. */
   markFlushed(regionId: number, sequenceId: number): void {
+    if (sequenceId === Infinity) this.flushes.delete(regionId)
+    else this.flushes.set(regionId, sequenceId)
     const groups = [this.gathering?.regions, this.committing?.regions]
     for (const regions of [...groups, ...this.segments.map((segment) => segment.unflushed)]) {
       if (regions && (regions.get(regionId) ?? Infinity) <= sequenceId) regions.delete(regionId)
@@ -120,7 +123,7 @@ export class Wal {
     if (this.segments.some((segment) => segment.unflushed.size > 0)) return this.writer?.finish()
     await this.writer?.abandon()
     if (this.lastNumber === 0) return
-    await removeSegments(this.options.fs, this.options.directory, this.lastNumber + 1)
+    await this.removeBelow(this.lastNumber + 1)
   }
 
   private async idle(): Promise<void> {
@@ -199,6 +202,12 @@ export class Wal {
     this.removeFlushedSegments()
   }
 
+  private async removeBelow(limit: number): Promise<void> {
+    const { fs, directory } = this.options
+    await markFrom(fs, directory, limit, this.flushes)
+    await removeSegments(fs, directory, limit)
+  }
+
   private removeFlushedSegments(): void {
     const { segments } = this
     const before = segments.length
@@ -207,7 +216,7 @@ export class Wal {
     const limit = segments[0]!.number
     const remove = async (): Promise<void> => {
       await this.previousSync?.catch(() => {})
-      await removeSegments(this.options.fs, this.options.directory, limit)
+      await this.removeBelow(limit)
     }
     // What a failed removal leaves is harmless, and the next one takes it.
     this.removals.run(remove).catch(() => {})

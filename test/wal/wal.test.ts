@@ -11,7 +11,7 @@ import {
   type WalRecord,
 } from '../../src/wal/format.js'
 import { replayLog } from '../../src/wal/replay.js'
-import { mark, setHold } from '../../src/wal/segments.js'
+import { markFrom, setHold } from '../../src/wal/segments.js'
 import { Wal } from '../../src/wal/wal.js'
 import { seededRandom } from '../support/random.js'
 import { seeds } from '../support/seeds.js'
@@ -46,9 +46,9 @@ async function logOf(count: number, segmentBytes = Infinity) {
   return { fs, wal }
 }
 
-async function replayed(fs: MemoryFileSystem) {
+async function replayed(fs: MemoryFileSystem, flushed = new Map<number, number>()) {
   const records: WalRecord[] = []
-  for await (const frame of replayLog(fs, LOG)) records.push(...frame)
+  for await (const frame of replayLog(fs, LOG, flushed)) records.push(...frame)
   return records
 }
 
@@ -106,6 +106,14 @@ test.for([
   expect(await idsIn(fs)).toEqual(left)
 })
 
+test('a manifest from before a flush that the log relied on is an error', async () => {
+  const { fs, wal } = await logOf(3, 1)
+  wal.markFlushed(1, 2)
+  await wal.close()
+  expect(await replayed(fs, new Map([[1, 2]]))).toHaveLength(1)
+  await expect(replayed(fs, new Map([[1, 0]]))).rejects.toThrow('manifest of region 1 is older')
+})
+
 test('a log stored inside a value never passes for records', async () => {
   const inner = await readWholeFile((await logOf(5)).fs, FIRST)
   const { fs, wal } = await logOf(1)
@@ -130,7 +138,7 @@ test('a newer format is refused by name', async () => {
   segment.writeUInt32BE(2, 4)
   segment.writeUInt32BE(crc32(segment.subarray(0, 36)), 36)
   const fs = new MemoryFileSystem()
-  await mark(fs, LOG, 'from', 1)
+  await markFrom(fs, LOG, 1, [])
   await fs.createIfAbsent(FIRST, segment)
   await expect(idsIn(fs)).rejects.toThrow('has format version 2')
 })
@@ -153,7 +161,7 @@ test.for(seeds(3))(
         at = end
       }
       const fs = new MemoryFileSystem()
-      await mark(fs, LOG, 'from', 1)
+      await markFrom(fs, LOG, 1, [])
       await fs.createIfAbsent(FIRST, segment)
       await replayed(fs).catch((error: unknown) => {
         expect(error).toBeInstanceOf(CorruptionError)
