@@ -1,4 +1,5 @@
 import { compareBytes, type Slab, spanOf, type Span } from '../model/bytes.js'
+import { shared } from '../model/concurrency.js'
 import { UnavailableError, unavailable } from '../model/errors.js'
 import type { Connection, RegionLocation, RegionService, TableLocation } from '../rpc/services.js'
 import type { TableDescriptor } from '../model/descriptors.js'
@@ -68,8 +69,11 @@ export type RoutedCall<T> = (map: RegionMap, retry: Retry | undefined) => T | Pr
 /** Remembers where a table's regions are. A call that fails asks again; the others carry on. */
 export class Router {
   private map: RegionMap | undefined
-  private loading: Promise<unknown> = Promise.resolve()
-  private nextLoad: Promise<RegionMap> | undefined
+  /** An answer that is on its way may be too old, so callers share the next. */
+  readonly load = shared(async (): Promise<RegionMap> => {
+    const { connection } = this.dispatcher
+    return (this.map = new RegionMap(await connection.master.locate(this.tableName), connection))
+  })
 
   constructor(
     readonly dispatcher: Dispatcher,
@@ -97,21 +101,5 @@ export class Router {
   /** The map as the master has it now. */
   async refresh(signal: AbortSignal | undefined): Promise<RegionMap> {
     return this.dispatcher.run('read', signal, () => this.load())
-  }
-
-  /** One request at a time. An answer that is on its way may be too old, so callers share the next. */
-  load(): Promise<RegionMap> {
-    const { connection } = this.dispatcher
-    if (!this.nextLoad) {
-      this.nextLoad = this.loading.then(async () => {
-        this.nextLoad = undefined
-        return (this.map = new RegionMap(
-          await connection.master.locate(this.tableName),
-          connection,
-        ))
-      })
-      this.loading = this.nextLoad.catch(() => {})
-    }
-    return this.nextLoad
   }
 }

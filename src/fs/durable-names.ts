@@ -1,6 +1,7 @@
 import type { BigIntStats } from 'node:fs'
 import { realpath, stat } from 'node:fs/promises'
 import { dirname } from 'node:path'
+import { shared } from '../model/concurrency.js'
 import { syncPath } from './descriptors.js'
 import { isErrno } from './os-error.js'
 
@@ -14,6 +15,8 @@ const MAX_REMEMBERED = 50_000
 export class DurableNames {
   /** By identity, not path: another thread or process may remove a directory and make it again. */
   private readonly anchored = new Map<string, Promise<void>>()
+  /** A table's folder gets thousands of entries at once. */
+  private readonly parentSyncs = new Map<string, () => Promise<void>>()
 
   async sync(path: string): Promise<void> {
     const directory = await realpath(dirname(path))
@@ -23,6 +26,7 @@ export class DurableNames {
   /** Called when a directory is removed, because its inode may be used again at once. */
   forget(): void {
     this.anchored.clear()
+    this.parentSyncs.clear()
   }
 
   private async anchor(directory: string): Promise<void> {
@@ -41,7 +45,9 @@ export class DurableNames {
   private async syncEntry(directory: string, stats: BigIntStats): Promise<void> {
     const parent = dirname(directory)
     if (parent === directory || (await stat(parent, { bigint: true })).dev !== stats.dev) return
-    const syncing = syncDirectory(parent).catch((error: unknown) => {
+    const sync = this.parentSyncs.get(parent) ?? shared(() => syncDirectory(parent))
+    this.parentSyncs.set(parent, sync)
+    const syncing = sync().catch((error: unknown) => {
       // A directory that we may not even read, as /home often is, was not made by a store.
       if (!isErrno(error, 'EACCES', 'EPERM', 'EROFS')) throw error
     })

@@ -64,13 +64,11 @@ function capacityOf(chunkBytes: number): number {
 
 interface Chunk {
   readonly firstRow: Uint8Array
-  bits: Buffer
-  rowCount: number
+  /** Two for each row. The bits are set only once their number is known. */
+  readonly hashes: number[]
 }
 
 export class BloomWriter {
-  /** A power of two, so that a mask stands in for the remainder and a chunk folds in half. */
-  private readonly chunkBytes: number
   private readonly rowsPerChunk: number
   private open: Chunk | undefined = undefined
   private readonly full: Chunk[] = []
@@ -82,25 +80,16 @@ export class BloomWriter {
     private readonly output: BlockOutput,
     maxChunkBytes: number,
   ) {
-    this.chunkBytes = Math.max(MIN_CHUNK_BYTES, 1 << (31 - Math.clz32(maxChunkBytes)))
-    this.rowsPerChunk = capacityOf(this.chunkBytes)
+    this.rowsPerChunk = capacityOf(Math.max(MIN_CHUNK_BYTES, 1 << (31 - Math.clz32(maxChunkBytes))))
   }
 
   addRow(cell: Cell): void {
     const chunk = (this.open ??= {
       firstRow: cell.slab.copyOf(cell.rowOffset, cell.rowLength),
-      bits: Buffer.alloc(this.chunkBytes),
-      rowCount: 0,
+      hashes: [],
     })
-    const bits = chunk.bits
-    const mask = this.chunkBytes * 8 - 1
-    let hash = murmur(cell, 0)
-    const stride = murmur(cell, hash)
-    for (let i = 0; i < HASH_COUNT; i++, hash = (hash + stride) | 0) {
-      const bit = abs(hash) & mask
-      bits[bit >> 3]! |= 1 << (bit & 7)
-    }
-    if (++chunk.rowCount === this.rowsPerChunk) {
+    const hash = murmur(cell, 0)
+    if (chunk.hashes.push(hash, murmur(cell, hash)) === 2 * this.rowsPerChunk) {
       this.full.push(chunk)
       this.open = undefined
     }
@@ -113,7 +102,7 @@ export class BloomWriter {
   /** Writes the last chunks, and returns the payload of the block that lists them all. */
   finish(): Buffer {
     this.writeFullChunks()
-    if (this.open) this.writeChunk(fold(this.open))
+    if (this.open) this.writeChunk(this.open)
     return Buffer.concat([
       int32(VERSION),
       int64(this.totalBytes),
@@ -127,23 +116,28 @@ export class BloomWriter {
     ])
   }
 
-  private writeChunk({ firstRow, bits, rowCount }: Chunk): void {
+  private writeChunk({ firstRow, hashes }: Chunk): void {
+    const bits = bitsOf(hashes)
     this.written.push({ ...this.output.writeBlock(Magic.bloomChunk, bits), key: firstRow })
     this.totalBytes += bits.length
-    this.rowCount += rowCount
+    this.rowCount += hashes.length / 2
   }
 }
 
-/** Halves a chunk for as long as its rows still fit. */
-function fold(chunk: Chunk): Chunk {
-  const { bits, rowCount } = chunk
-  let length = bits.length
-  while (length > MIN_CHUNK_BYTES && capacityOf(length / 2) >= rowCount) {
-    length /= 2
-    for (let i = 0; i < length; i++) bits[i]! |= bits[i + length]!
+/** The size is a power of two, so that a mask stands in for the remainder. */
+function bitsOf(hashes: readonly number[]): Buffer {
+  let length = MIN_CHUNK_BYTES
+  while (2 * capacityOf(length) < hashes.length) length *= 2
+  const bits = Buffer.alloc(length)
+  const mask = length * 8 - 1
+  for (let at = 0; at < hashes.length; at += 2) {
+    const stride = hashes[at + 1]!
+    for (let i = 0, hash = hashes[at]!; i < HASH_COUNT; i++, hash = (hash + stride) | 0) {
+      const bit = abs(hash) & mask
+      bits[bit >> 3]! |= 1 << (bit & 7)
+    }
   }
-  chunk.bits = bits.subarray(0, length)
-  return chunk
+  return bits
 }
 
 export class BloomReader {

@@ -58,3 +58,18 @@ export function deferred<T = void>(): Deferred<T> {
   })
   return { promise, resolve, reject }
 }
+
+/** Each call gets the result of a run that began after it. Those that wait together share one. */
+export function shared<T>(task: () => Promise<T>): () => Promise<T> {
+  let last: Promise<unknown> = Promise.resolve()
+  let next: Promise<T> | undefined
+  return () => {
+    if (next) return next
+    next = last.then(() => {
+      next = undefined
+      return task()
+    })
+    last = next.catch(() => {})
+    return next
+  }
+}

@@ -75,14 +75,19 @@ export async function createRegion(
     MANIFEST_FORMAT,
   )
   assert(latest === undefined, 'region ids are never used twice')
-  // For people who look into the folder. The catalog is what counts.
+  // For people who look into the folder. The catalog is what counts, so this is not synced.
   const info = {
     table: table.name,
     region: region.id,
     startRow: printable(region.startRow),
     endRow: printable(region.endRow),
   }
-  await fs.createIfAbsent(`${directory}/.regioninfo`, Buffer.from(`${JSON.stringify(info)}\n`))
+  const file = await fs.create(`${directory}/.regioninfo`, 'table')
+  try {
+    await file.append(Buffer.from(`${JSON.stringify(info)}\n`))
+  } finally {
+    await file.close()
+  }
   await manifests.commit({ ...contents, owner: undefined })
 }
 
