@@ -18,9 +18,9 @@ import {
 
 export const SESSION_TICK_MS = 1000
 const IDLE_TICKS_BETWEEN_PINGS = 10
-/** What a frame takes in the socket's queue, beside its bytes. */
+/** What a chunk takes in one of the socket's queues, beside its bytes. */
 const QUEUE_ENTRY_BYTES = KIB
-const CONTROL_HEADER_BYTES = 6
+const PONG_BYTES = 6 + QUEUE_ENTRY_BYTES
 
 interface Request {
   readonly id: number
@@ -61,6 +61,7 @@ export class Session implements Spender {
   private unsentBytes = 0
   private isDraining = false
   private quietTicks = 0
+  private pongsDue = 0
 
   constructor(
     private readonly socket: WebSocket,
@@ -73,13 +74,12 @@ export class Session implements Spender {
     // ws tells nothing of a frame until it has all of it.
     tcp.prependListener('data', (chunk) => {
       this.quietTicks = 0
-      this.arrivingBytes += chunk.length
+      this.arrivingBytes += chunk.length + QUEUE_ENTRY_BYTES
     })
     tcp.on('data', () => this.account())
     socket.on('message', (frame: Buffer) => this.receive(frame))
-    socket.on('pong', (data) => this.receiveControl(data))
+    socket.on('pong', () => this.receivePong())
     socket.on('ping', (data) => {
-      this.receiveControl(data)
       if (socket.bufferedAmount === 0) socket.pong(data)
     })
     socket.on('error', (error) => this.drop(error.message))
@@ -108,8 +108,9 @@ export class Session implements Spender {
     if (isOurTurn) this.quietTicks = 0
     if (++this.quietTicks > STALL_MS / SESSION_TICK_MS) return this.drop('it has stalled')
     const isAwaited = this.arrivingBytes + this.waiting.length + this.callsUnderWay > 0
-    if (!isBackedUp && (isAwaited || this.quietTicks % IDLE_TICKS_BETWEEN_PINGS === 0))
-      this.socket.ping()
+    if (isBackedUp || !(isAwaited || this.quietTicks % IDLE_TICKS_BETWEEN_PINGS === 0)) return
+    this.pongsDue++
+    this.socket.ping()
   }
 
   pump(): void {
@@ -133,8 +134,11 @@ export class Session implements Spender {
     this.budget.setBuffered(this, this.arrivingBytes + this.waitingBytes + this.unsentBytes)
   }
 
-  private receiveControl(data: Buffer): void {
-    this.arrivingBytes = Math.max(this.arrivingBytes - CONTROL_HEADER_BYTES - data.length, 0)
+  /** Others that come between the parts of a frame may be kept with them, so they count. */
+  private receivePong(): void {
+    if (this.pongsDue === 0) return
+    this.pongsDue--
+    this.arrivingBytes = Math.max(this.arrivingBytes - PONG_BYTES, 0)
   }
 
   private receive(frame: Buffer): void {

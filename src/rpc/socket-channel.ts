@@ -14,6 +14,7 @@ import {
 } from '../model/errors.js'
 import type { Channel } from './channel.js'
 import { Outbox, sizeOf, unpackFrame } from './frames.js'
+import { type Call, SentCalls } from './sent-calls.js'
 import { isLoopback } from './gate.js'
 import {
   FULL_FRAME_BYTES,
@@ -35,15 +36,6 @@ export interface Credentials {
   readonly ca: string | Uint8Array | undefined
 }
 
-interface Call {
-  readonly message: [id: number, method: string, args: unknown[]]
-  readonly bytes: number
-  /** In ticks. */
-  readonly deadline: number
-  resolve(result: unknown): void
-  reject(error: unknown): void
-}
-
 function refusal(url: string, { statusCode, statusMessage }: IncomingMessage): Error {
   const message = `${url} refused the connection: ${statusCode} ${statusMessage}`
   if (statusCode === 401) return new AccessError('UNAUTHENTICATED', message)
@@ -58,9 +50,7 @@ export class SocketChannel implements Channel {
   /** Set once the socket is open. */
   private link: { readonly tcp: Socket; readonly outbox: Outbox } | undefined
   private readonly unsent = new Set<Call>()
-  private readonly sent = new Map<number, Call>()
-  private sentBytes = 0
-  private lastId = 0
+  private readonly sent = new SentCalls()
   private ticks = 0
   /** Counted in ticks, so that a pause of this process is not taken for one of the server. */
   private heardAt = 0
@@ -77,15 +67,13 @@ export class SocketChannel implements Channel {
   call(method: string, args: unknown[], timeoutMs = Infinity): Promise<unknown> {
     return new Promise((resolve, reject) => {
       if (this.isClosed) throw unavailable(`The connection to ${this.url} is closed`)
-      const message: Call['message'] = [++this.lastId, method, args]
+      const message: Call['message'] = [0, method, args]
       const bytes = sizeOf(message)
       if (bytes > MAX_CALL_BYTES)
         throw new InputError('LIMIT_EXCEEDED', `The call to ${method} is too large to send`)
       if (!this.socket) this.connect()
-      if (this.sent.size + this.unsent.size === 0) {
-        this.heardAt = this.ticks
-        this.link?.tcp.ref()
-      }
+      if (this.isQuiet) this.heardAt = this.ticks
+      if (this.sent.awaited === 0) this.link?.tcp.ref()
       const deadline = this.ticks + Math.ceil(timeoutMs / TICK_MS)
       const call: Call = { message, bytes, deadline, resolve, reject }
       if (this.unsent.size === 0 && this.hasRoom) this.send(call)
@@ -98,17 +86,21 @@ export class SocketChannel implements Channel {
     this.drop(unavailable(`The connection to ${this.url} was closed`))
   }
 
+  /** A call that was given up still counts, or short deadlines would hide a dead connection. */
+  private get isQuiet(): boolean {
+    return this.sent.count + this.unsent.size === 0
+  }
+
   private get hasRoom(): boolean {
     return (
       this.link !== undefined &&
-      this.sent.size < MAX_CALLS_UNDER_WAY &&
-      this.sentBytes < MAX_QUEUED_BYTES
+      this.sent.count < MAX_CALLS_UNDER_WAY &&
+      this.sent.bytes < MAX_QUEUED_BYTES
     )
   }
 
   private send(call: Call): void {
-    this.sent.set(call.message[0], call)
-    this.sentBytes += call.bytes
+    this.sent.add(call)
     this.link!.outbox.add(call.message, call.bytes)
   }
 
@@ -118,7 +110,7 @@ export class SocketChannel implements Channel {
       this.unsent.delete(call)
       this.send(call)
     }
-    if (this.sent.size === 0) this.link?.tcp.unref()
+    if (this.sent.awaited + this.unsent.size === 0) this.link?.tcp.unref()
   }
 
   private connect(): void {
@@ -168,24 +160,16 @@ export class SocketChannel implements Channel {
 
   private receive(frame: Buffer): void {
     for (const [id, result, error] of unpackFrame(frame)) {
-      const call = this.takeSent(id as number)
+      const call = this.sent.take(id as number)
       if (error) call?.reject(reviveError(error as ErrorReport))
       else call?.resolve(result)
     }
     this.sendWaiting()
   }
 
-  private takeSent(id: number): Call | undefined {
-    const call = this.sent.get(id)
-    this.sent.delete(id)
-    this.sentBytes -= call?.bytes ?? 0
-    return call
-  }
-
   private tick(): void {
     const bytesRead = this.link?.tcp.bytesRead ?? 0
-    if (bytesRead !== this.bytesRead || this.sent.size + this.unsent.size === 0)
-      this.heardAt = this.ticks
+    if (bytesRead !== this.bytesRead || this.isQuiet) this.heardAt = this.ticks
     this.bytesRead = bytesRead
     if (++this.ticks - this.heardAt > SILENCE_MS / TICK_MS) {
       return this.drop(unavailable(`${this.url} has been silent for ${SILENCE_MS / 1000} s`))
@@ -194,10 +178,8 @@ export class SocketChannel implements Channel {
     for (const call of this.unsent) {
       if (this.ticks > call.deadline && this.unsent.delete(call)) call.reject(unavailable(late))
     }
-    for (const [id, call] of this.sent) {
-      if (this.ticks > call.deadline)
-        this.takeSent(id)!.reject(new UnavailableError('OUTCOME_UNKNOWN', late))
-    }
+    for (const call of this.sent.giveUp(this.ticks))
+      call.reject(new UnavailableError('OUTCOME_UNKNOWN', late))
     // A connection that is still being made would keep the process alive.
     if (!this.link && this.unsent.size === 0) this.drop(unavailable(late))
     else this.sendWaiting()
@@ -208,7 +190,7 @@ export class SocketChannel implements Channel {
     this.socket?.terminate()
     this.socket = this.link = undefined
     const doubt = new UnavailableError('OUTCOME_UNKNOWN', error.message)
-    for (const id of this.sent.keys()) this.takeSent(id)!.reject(doubt)
+    for (const call of this.sent.takeAll()) call.reject(doubt)
     for (const call of this.unsent) call.reject(error)
     this.unsent.clear()
   }
