@@ -21,6 +21,8 @@ interface Placement {
  */
 export class Assigner {
   members: readonly Member[] = []
+  /** Where servers were lost, and none has joined since. */
+  readonly deadAddresses = new Set<string>()
   /** The regions that the last reconciliation could not have opened. */
   private readonly failures = new Map<number, { readonly server: Member; readonly error: Error }>()
   private isReconciled = false
@@ -125,6 +127,8 @@ export class Assigner {
     this.members = await this.roster.update()
     for (const [id, { server }] of this.placements)
       if (!this.members.includes(server)) this.unplace(id)
+    for (const { address, isDraining } of known) if (!isDraining) this.deadAddresses.add(address)
+    for (const { address } of this.members) this.deadAddresses.delete(address)
     // A fenced server may go on leaving files until it rejoins, so a newcomer calls for a sweep too.
     const isSame =
       known.length === this.members.length && known.every((member) => this.members.includes(member))

@@ -29,9 +29,8 @@ export class Bystander implements Pick<MasterService, 'locate' | 'status'> {
     const assignments = await this.assignments()
     return storeStatus(
       await this.latestCatalog(),
-      undefined,
-      this.coordinator.candidates ?? [],
-      [],
+      this.coordinator,
+      { master: undefined, servers: [], dead: [] },
       (entry) => locateIn(entry, assignments, waitingFor),
     )
   }

@@ -1,5 +1,5 @@
 import type { Catalog, TableEntry } from '../catalog/catalog.js'
-import type { Assignments } from '../coordination/coordinator.js'
+import type { Assignments, Coordinator } from '../coordination/coordinator.js'
 import type { StoreStatus, TableLocation } from '../rpc/services.js'
 
 export function locateIn(
@@ -16,9 +16,8 @@ export function locateIn(
 
 export function storeStatus(
   { storeId, contents: { tables, isBalancing } }: Catalog,
-  master: string | undefined,
-  candidates: readonly string[],
-  servers: StoreStatus['servers'],
+  { candidates = [] }: Coordinator,
+  processes: Pick<StoreStatus, 'master' | 'servers' | 'dead'>,
   locate: (entry: TableEntry) => TableLocation,
 ): StoreStatus {
   const unavailable = tables
@@ -28,6 +27,6 @@ export function storeStatus(
         waitingFor ? [{ table: table.name, region: id, waitingFor }] : [],
       ),
     )
-  const standbys = candidates.filter((url) => url !== master)
-  return { storeId, tableCount: tables.length, master, standbys, isBalancing, servers, unavailable }
+  const standbys = candidates.filter((url) => url !== processes.master)
+  return { storeId, tableCount: tables.length, ...processes, standbys, isBalancing, unavailable }
 }

@@ -132,19 +132,20 @@ export class Master implements MasterService, MasterReportService {
 
   async status(): Promise<StoreStatus> {
     this.checkOpen()
-    const servers = await Promise.allSettled(
-      this.assigner.members.map(async ({ control, address, isDraining }) => ({
-        ...(await control.serverStatus()),
-        address,
-        isDraining,
-      })),
+    const { assigner, catalog } = this
+    const dead = [...assigner.deadAddresses]
+    const answers = await Promise.all(
+      assigner.members.map(({ control, address, isDraining }) =>
+        control.serverStatus().then(
+          (status) => ({ ...status, address, isDraining }),
+          () => void dead.push(address),
+        ),
+      ),
     )
-    return storeStatus(
-      this.catalog,
-      this.catalog.leader?.url,
-      this.options.coordinator.candidates ?? [],
-      servers.flatMap((outcome) => (outcome.status === 'fulfilled' ? [outcome.value] : [])),
-      (entry) => this.assigner.locate(entry),
+    const servers = answers.filter((answer) => answer !== undefined)
+    const processes = { master: catalog.leader?.url, servers, dead }
+    return storeStatus(catalog, this.options.coordinator, processes, (entry) =>
+      assigner.locate(entry),
     )
   }
 

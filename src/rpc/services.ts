@@ -154,6 +154,8 @@ export interface StoreStatus {
     readonly address: string
     readonly isDraining: boolean
   })[]
+  /** The addresses of servers that do not answer, or that this master lost and has not seen again. */
+  readonly dead: readonly string[]
   readonly unavailable: readonly {
     readonly table: string
     readonly region: number

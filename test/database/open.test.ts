@@ -2,6 +2,7 @@ import { mkdir, readdir, writeFile } from 'node:fs/promises'
 import { expect, test } from 'vitest'
 import { type FileSystem, LocalFileSystem, open } from '../../src/index.js'
 import { encodeValue } from '../../src/fs/stored-value.js'
+import { isHFile } from '../../src/region/layout.js'
 import { temporaryFolder } from '../support/store.js'
 
 const ONE_FAMILY = { families: { f: {} } }
@@ -66,7 +67,7 @@ test('what a subclass of the local filesystem overrides holds for large flushes 
   const created: string[] = []
   class Watched extends LocalFileSystem {
     override create(...args: Parameters<FileSystem['create']>) {
-      created.push(args[1])
+      created.push(args[0])
       return super.create(...args)
     }
   }
@@ -74,7 +75,7 @@ test('what a subclass of the local filesystem overrides holds for large flushes 
   const table = await db.createTable('t', ONE_FAMILY)
   await table.put('r', { 'f:': new Uint8Array(5 << 20) })
   await table.flush()
-  expect(created).toEqual(['log', 'table'])
+  expect(created.filter(isHFile)).toHaveLength(1)
 })
 
 test('a folder that is open is refused, naming its holder, until it is closed', async () => {

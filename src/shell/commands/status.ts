@@ -22,7 +22,7 @@ function summarize(store: StoreStatus): string {
   if (!hasMaster(store)) return `0 active masters, ${backups}. Only a master can list the servers.`
   const regionCount = servers.reduce((sum, server) => sum + server.regionCount, 0)
   const load = (regionCount / Math.max(servers.length, 1)).toFixed(4)
-  return `1 active master, ${backups}, ${servers.length} servers, 0 dead, ${load} average load`
+  return `1 active master, ${backups}, ${servers.length} servers, ${store.dead.length} dead, ${load} average load`
 }
 
 function printUnavailable({ out }: Call, { unavailable }: StoreStatus, limit: number): void {
