@@ -3,7 +3,7 @@ import type { Random } from '../../src/model/environment.js'
 export interface SeededRandom extends Random {
   /** An integer from 0 to `n` - 1. */
   int(n: number): number
-  pick<T>(choices: readonly T[]): T
+  pick: <T>(choices: readonly T[]) => T
   chance(probability: number): boolean
   bytes(length: number): Uint8Array
 }

@@ -17,8 +17,8 @@ interface Call {
   readonly frame: Buffer
   /** In ticks. */
   readonly deadline: number
-  resolve(result: unknown): void
-  reject(error: unknown): void
+  resolve: (result: unknown) => void
+  reject: (error: unknown) => void
 }
 
 /** Behaves as SocketChannel does. Calls are sent as soon as the connection is open. */
