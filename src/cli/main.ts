@@ -6,6 +6,7 @@ import { hasCode, toError } from '../model/errors.js'
 import { safeText } from '../shell/output/escape.js'
 import { DEFAULT_PORTS, flagOf, type Role, settingsOf } from './setting-table.js'
 import type { ShellFlags } from './shell-command.js'
+import { withStoreFlags } from './store-flags.js'
 import type { GrantFlags } from './token-command.js'
 import { VERSION } from './version.js'
 
@@ -31,22 +32,9 @@ const program = new Command('windrow')
   .version(VERSION)
   .configureOutput({ outputError: (message, write) => write(safeText(message)) })
 
-program
-  .command('shell')
+withStoreFlags(program.command('shell'))
   .description('run HBase shell commands: typed, piped in, or from a script')
   .argument('[script]', 'a file of commands to run')
-  .option('--data <dir>', "the store's folder, which is created if need be", './data')
-  .addOption(
-    new Option(
-      '--connect <urls>',
-      'a server, or some of a cluster: ws://host:port[,...]; a token comes from WINDROW_TOKEN',
-    ).conflicts('data'),
-  )
-  .addOption(
-    new Option('--tls-ca <file>', 'the authority to trust for wss://, in PEM').env(
-      'WINDROW_TLS_CA',
-    ),
-  )
   .option('-n, --noninteractive', 'stop at the first error')
   .option('--hbase2', "use HBase 2's defaults and output")
   .option('--json', 'print one JSON value a line')

@@ -9,12 +9,10 @@ import { StreamLines } from '../shell/input/stream-lines.js'
 import type { Terminal } from '../shell/input/terminal.js'
 import { safeText } from '../shell/output/escape.js'
 import { Parser } from '../shell/ruby/parser.js'
+import { openStore, type StoreFlags } from './store-flags.js'
 import { VERSION } from './version.js'
 
-export interface ShellFlags {
-  readonly data: string
-  readonly connect?: string
-  readonly tlsCa?: string
+export interface ShellFlags extends StoreFlags {
   readonly noninteractive?: boolean
   readonly hbase2?: boolean
   readonly json?: boolean
@@ -27,17 +25,6 @@ async function openScript(path: string): Promise<LineSource> {
   const stat = await file.stat()
   if (stat.isDirectory()) throw new Error(`${path} is a folder, not a script file`)
   return new StreamLines(file.createReadStream(), stat.isFile())
-}
-
-async function openStore({ data, connect, tlsCa }: ShellFlags): Promise<Database> {
-  const { open } = await import('../database/open.js')
-  if (connect === undefined) return open(data)
-  const { readCertificate } = await import('./credentials.js')
-  const [ca] = tlsCa ? await readCertificate({ origin: '--tls-ca', value: tlsCa }) : []
-  return open(
-    connect.split(',').map((url) => url.trim()),
-    { tls: { ca } },
-  )
 }
 
 async function openTerminal(db: Database, onInterrupt: () => void): Promise<Terminal> {
