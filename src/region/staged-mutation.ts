@@ -158,10 +158,11 @@ export class StagedMutation {
 
   /**
    * A swap must replace the cell that it compared, however that is dated, or every contender would
-   * win. The classic rules date the other columns likewise.
+   * win. The classic rules date the other columns likewise, but not by a stamp of the server's that
+   * leads the clock, which would hide their next writes.
    */
   private isLiftedTo(checked: Cell, family: FamilyDescriptor): boolean {
-    if (!family.newVersionBehavior) return true
+    if (!family.newVersionBehavior && this.stamper.isFarAhead(checked.timeMs)) return true
     return familyName(checked) === family.name && compareQualifiers(checked, this.operation) === 0
   }
 

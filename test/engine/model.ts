@@ -76,13 +76,14 @@ export class Model {
     return !isBehindDelete && !this.column(place).versions.some((each) => this.hasRunOut(each))
   }
 
-  put(place: Place, value: string, timestamp?: bigint, ttlMs?: number) {
+  put(place: Place, value: string, timestamp?: bigint, ttlMs?: number, lifted?: bigint) {
     const column = this.column(place)
     if (timestamp === undefined) {
       const keepsSeveral = this.limitOf(place.family) > 1
       timestamp =
         keepsSeveral && column.lastStamp >= this.now() ? column.lastStamp + 1n : this.now()
       column.lastStamp = timestamp
+      timestamp = lifted ?? timestamp
     }
     column.versions = column.versions.filter((each) => each.timestamp !== timestamp)
     column.versions.push({ timestamp, value, ttlMs })
@@ -93,6 +94,16 @@ export class Model {
   timestampOfUpdate(place: Place) {
     const newest = this.newest(place)
     return newest && newest.timestamp >= FAR_FUTURE ? newest.timestamp + 1n : undefined
+  }
+
+  /** What undated puts are dated with, under a condition that a future-dated cell meets. */
+  timestampsUnder(guard: Place) {
+    const { timestamp = 0n } = this.newest(guard) ?? {}
+    return ({ family, qualifier }: Place) => {
+      const isClassic = this.families[family]!.newVersionBehavior === false
+      const isLifted = isClassic || (family === guard.family && qualifier === guard.qualifier)
+      return isLifted && timestamp >= FAR_FUTURE ? timestamp : undefined
+    }
   }
 
   newest(place: Place): Version | undefined {

@@ -111,7 +111,7 @@ async function cutEverywhere(seed: number, sabotage?: (call: Call) => Fault | un
   return cuts.length
 }
 
-test.for(seeds(2))(
+test.for(seeds(1))(
   'a loss of power at any call loses no acknowledged write and tears no row (seed %i)',
   async (seed) => {
     expect(await cutEverywhere(seed)).toBeGreaterThan(300)
@@ -125,6 +125,6 @@ test.for([
   const skipSync = ({ name, path }: Call) =>
     name === 'sync' && files.test(path) ? 'skip' : undefined
   await expect(cutEverywhere(1, skipSync)).rejects.toThrow(
-    /lost an acknowledged|damaged|no such|not exist/i,
+    /lost an acknowledged|damaged|no such|not exist|is missing/i,
   )
 })

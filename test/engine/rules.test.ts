@@ -139,6 +139,14 @@ test('a classic delete spares the future, and hides later puts until a major com
   expect(await history(table)).toEqual([String(2n ** 62n), '5'])
 })
 
+test('a condition on a hot cell does not date other columns ahead of their next write', async () => {
+  const { table } = await TestStore.withTable({ families: { f: { newVersionBehavior: false } } })
+  for (let i = 0; i < 10; i++) await table.put('r', { 'f:hot': 'x' })
+  await table.checkAndMutate('r', { column: 'f:hot', value: 'x' }, [{ put: { 'f:q': 'first' } }])
+  await table.put('r', { 'f:q': 'second' })
+  expect((await table.get('r'))?.text('f:q')).toBe('second')
+})
+
 test('a raw scan shows markers and what they hide, until a major compaction', async () => {
   const { table, clock } = await TestStore.withTable()
   await putVersions(table, 1, 2)

@@ -84,7 +84,7 @@ export class Workload {
     if (guard) {
       const exists = random.chance(0.5)
       const holds = (model.newest(guard) !== undefined) === exists
-      const steps = holds ? this.steps(row, []) : [{ delete: {} }]
+      const steps = holds ? this.steps(row, [], model.timestampsUnder(guard)) : [{ delete: {} }]
       if (steps.length === 0) return
       const condition = { column: columnOf(guard), exists }
       return assert.deepEqual(
@@ -157,22 +157,24 @@ export class Workload {
     await this.table().putMany(puts)
   }
 
-  private steps(row: string, results: string[]) {
+  private steps(row: string, results: string[], lift?: (place: Place) => bigint | undefined) {
     const { random } = this
     return Array.from({ length: random.pick([1, 1, 1, 2, 6]) }).flatMap((): Mutation[] => {
       if (random.chance(this.deleteShare)) return [{ delete: this.deletion(row) }]
-      return random.chance(0.15) ? this.update(this.place(row), results) : this.put(this.place(row))
+      if (random.chance(0.15)) return this.update(this.place(row), results)
+      const place = this.place(row)
+      return this.put(place, undefined, lift?.(place))
     })
   }
 
-  private put(place: Place, otherwise?: bigint) {
+  private put(place: Place, otherwise?: bigint, lifted?: bigint) {
     const { random, model } = this
     const timestamp = random.chance(0.5) ? this.timestamp() : otherwise
     const ttlMs = random.chance(0.04) ? random.pick([500, 5000, 60_000]) : undefined
     const isBornExpired = ttlMs !== undefined && timestamp !== undefined && random.chance(0.8)
-    if (isBornExpired || !model.isSettled(place, timestamp)) return []
+    if (isBornExpired || !model.isSettled(place, timestamp ?? lifted)) return []
     const value = `v${this.serial++}${'.'.repeat(random.int(this.maxPadding + 1))}`
-    model.put(place, value, timestamp, ttlMs)
+    model.put(place, value, timestamp, ttlMs, lifted)
     return [{ put: [{ ...columnOf(place), value }], timestamp, ttlMs }]
   }
 
