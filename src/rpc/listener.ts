@@ -19,11 +19,18 @@ const LISTEN_KEYS = ['host', 'port', 'tls', 'secret', 'requireToken', 'log']
 const HANDSHAKE_MS = 10_000
 const DRAIN_MS = 10_000
 const DRAIN_POLL_MS = 10
+/** A socket that is destroyed with input unread is reset, which may cost the client our last frames. */
+const LEAVE_MS = 1000
 
 export const NO_LOG: Logger = { info() {}, warn() {} }
 
 function urlOf(isSecure: boolean, host: string, port: number): string {
   return `${isSecure ? 'wss' : 'ws'}://${isIPv6(host) ? `[${host}]` : host}:${port}`
+}
+
+async function waitUntil(isDone: () => boolean, limitMs: number): Promise<void> {
+  for (let waitedMs = 0; waitedMs < limitMs && !isDone(); waitedMs += DRAIN_POLL_MS)
+    await systemClock.sleep(DRAIN_POLL_MS)
 }
 
 function serverFor({ tls }: ListenOptions): Server {
@@ -139,13 +146,10 @@ class SocketListener implements Listener {
   private async drainAndClose(): Promise<void> {
     const closed = once(this.server.close(), 'close')
     for (const session of this.sessions.keys()) session.drain()
-    let waitedMs = 0
-    do await systemClock.sleep(DRAIN_POLL_MS)
-    while (
-      (waitedMs += DRAIN_POLL_MS) < DRAIN_MS &&
-      ![...this.sessions.keys()].every((session) => session.isIdle)
-    )
+    await waitUntil(() => [...this.sessions.keys()].every((session) => session.isIdle), DRAIN_MS)
     this.stopTicking?.()
+    for (const session of this.sessions.keys()) session.takeLeave()
+    await waitUntil(() => this.sessions.size === 0, LEAVE_MS)
     for (const socket of this.sockets) socket.destroy()
     await closed
   }
@@ -166,6 +170,8 @@ class SocketListener implements Listener {
       )
       return
     }
+    // Its client has sent no call yet, and so is left in no doubt.
+    if (this.closing) return void socket.destroy()
     this.upgrader.handleUpgrade(request, socket, head, (webSocket) => {
       const onDropped = (reason: string): void =>
         this.log.warn({ client, reason }, 'Dropped a connection')
@@ -176,7 +182,6 @@ class SocketListener implements Listener {
         (method, args) => this.endpoint.call(admission.access, method, args),
         onDropped,
       )
-      if (this.closing) session.drain()
       this.sessions.set(session, admission.tokenId)
       webSocket.on('close', () => this.sessions.delete(session))
     })

@@ -1,3 +1,6 @@
+/** The WebSocket close code by which a server says that it began no call which it has not answered. */
+export const NOTHING_ELSE_BEGUN = 4000
+
 export interface Call {
   readonly message: [id: number, method: string, args: unknown[]]
   readonly bytes: number

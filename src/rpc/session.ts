@@ -15,6 +15,7 @@ import {
   STALL_MS,
   VALUE_BYTES,
 } from './limits.js'
+import { NOTHING_ELSE_BEGUN } from './sent-calls.js'
 
 export const SESSION_TICK_MS = 1000
 const IDLE_TICKS_BETWEEN_PINGS = 10
@@ -94,6 +95,16 @@ export class Session implements Spender {
   /** Refuses further calls. */
   drain(): void {
     this.isDraining = true
+  }
+
+  /** Closes, and tells the client that its unanswered calls are safe to repeat, if they all are. */
+  takeLeave(): void {
+    if (this.callsUnderWay > 0) return this.drop('the server stopped before its calls ended')
+    this.outbox.flush()
+    this.release()
+    this.socket.close(NOTHING_ELSE_BEGUN, 'the server is stopping')
+    // The client's own close frame must be read.
+    this.socket.resume()
   }
 
   drop(reason: string): void {

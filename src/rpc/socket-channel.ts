@@ -14,7 +14,7 @@ import {
 } from '../model/errors.js'
 import type { Channel } from './channel.js'
 import { Outbox, sizeOf, unpackFrame } from './frames.js'
-import { type Call, SentCalls } from './sent-calls.js'
+import { type Call, NOTHING_ELSE_BEGUN, SentCalls } from './sent-calls.js'
 import { isLoopback } from './gate.js'
 import {
   FULL_FRAME_BYTES,
@@ -27,6 +27,10 @@ import {
 } from './limits.js'
 
 const TICK_MS = 250
+/** Their callers look for the region again, which may have left a server that does not answer. */
+const ROUTED_METHODS = new Set(['get', 'scan', 'mutate', 'regionStatus'])
+/** How long a handshake may hold those up. It goes on without them, since it may be only slow. */
+const ROUTED_WAIT_MS = 1000
 /** It may share its frame. One past the limit would cost the other calls their connection. */
 const MAX_CALL_BYTES = MAX_FRAME_BYTES - 2 * FULL_FRAME_BYTES
 
@@ -56,6 +60,8 @@ export class SocketChannel implements Channel {
   private heardAt = 0
   private bytesRead = 0
   private stopTicking: (() => void) | undefined
+  /** Whether calls have been sent back from this handshake, and so may come again. */
+  private expectsRetries = false
   private isClosed = false
 
   constructor(
@@ -88,7 +94,7 @@ export class SocketChannel implements Channel {
 
   /** A call that was given up still counts, or short deadlines would hide a dead connection. */
   private get isQuiet(): boolean {
-    return this.sent.count + this.unsent.size === 0
+    return this.sent.count + this.unsent.size === 0 && this.link !== undefined
   }
 
   private get hasRoom(): boolean {
@@ -132,19 +138,24 @@ export class SocketChannel implements Channel {
       perMessageDeflate: false,
     })
     this.socket = socket
+    this.heardAt = this.ticks
+    this.bytesRead = 0
+    this.expectsRetries = false
     this.stopTicking = systemClock.every(TICK_MS, () => this.tick())
-    const drop = (error: Error): void => {
-      if (this.socket === socket) this.drop(error)
+    const drop = (error: Error, mayHaveBegun = true): void => {
+      if (this.socket === socket) this.drop(error, mayHaveBegun)
     }
     socket.on('unexpected-response', (_request, response) => drop(refusal(url, response)))
     socket.on('error', (error: NodeJS.ErrnoException) =>
       drop(unavailable(`Cannot reach ${url}: ${error.message || error.code}`, error)),
     )
-    socket.on('close', (_code, reason) =>
-      drop(unavailable(`${url} closed the connection ${String(reason)}`.trim())),
-    )
+    socket.on('close', (code, reason) => {
+      const why = reason.length > 0 ? `: ${String(reason)}` : ''
+      drop(unavailable(`${url} closed the connection${why}`), code !== NOTHING_ELSE_BEGUN)
+    })
     socket.on('upgrade', ({ socket: tcp }) => {
       socket.on('open', () => {
+        this.heardAt = this.ticks
         this.link = { tcp, outbox: new Outbox((frame) => socket.send(frame)) }
         this.sendWaiting()
       })
@@ -180,17 +191,27 @@ export class SocketChannel implements Channel {
     }
     for (const call of this.sent.giveUp(this.ticks))
       call.reject(new UnavailableError('OUTCOME_UNKNOWN', late))
+    if (this.link) return this.sendWaiting()
+    if (this.ticks - this.heardAt >= ROUTED_WAIT_MS / TICK_MS) this.sendBackRouted()
     // A connection that is still being made would keep the process alive.
-    if (!this.link && this.unsent.size === 0) this.drop(unavailable(late))
-    else this.sendWaiting()
+    if (this.unsent.size === 0 && !this.expectsRetries) this.drop(unavailable(late))
   }
 
-  private drop(error: Error): void {
+  private sendBackRouted(): void {
+    for (const call of this.unsent) {
+      if (!ROUTED_METHODS.has(call.message[1])) continue
+      this.unsent.delete(call)
+      this.expectsRetries = true
+      call.reject(unavailable(`${this.url} has not answered the handshake`))
+    }
+  }
+
+  private drop(error: Error, mayHaveBegun = true): void {
     this.stopTicking?.()
     this.socket?.terminate()
     this.socket = this.link = undefined
     const doubt = new UnavailableError('OUTCOME_UNKNOWN', error.message)
-    for (const call of this.sent.takeAll()) call.reject(doubt)
+    for (const call of this.sent.takeAll()) call.reject(mayHaveBegun ? doubt : error)
     for (const call of this.unsent) call.reject(error)
     this.unsent.clear()
   }

@@ -121,14 +121,14 @@ test('tokens are made, used over TLS and revoked while the store runs', async ()
   }
 })
 
-test('SIGTERM under load exits 0 and loses nothing', async () => {
+test('SIGTERM under load exits 0, loses nothing and leaves no write in doubt', async () => {
   const server = await serve()
-  await using db = await open(server.url, { timeoutMs: 500 })
+  await using db = await open(server.url, { timeoutMs: 1000 })
   const load = startLoad(await db.createTable('t', { families: { f: {} } }))
   await load.progress()
   expect(await server.stop()).toBe(0)
   await load.stop()
-  for (const { code } of load.failures) expect(['UNAVAILABLE', 'OUTCOME_UNKNOWN']).toContain(code)
+  expect(new Set(load.failures.map(({ code }) => code))).toEqual(new Set(['UNAVAILABLE']))
   await using reopened = await open(data)
   await load.expectIn(reopened.table('t'))
 })
