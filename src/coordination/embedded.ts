@@ -1,21 +1,36 @@
 import type { FileSystem } from '../fs/file-system.js'
 import { SerialQueue } from '../model/concurrency.js'
-import { StateError } from '../model/errors.js'
+import { systemClock } from '../model/environment.js'
+import { hasCode, StateError } from '../model/errors.js'
 import type { Assignments, Coordinator } from './coordinator.js'
 import type { KeyValueStore } from './key-value-store.js'
 import { openMemoryStore } from './memory-store.js'
 
 const REGIONS = 'regions/'
+const LOCK_POLL_MS = 25
 
 /**
- * Takes the lead of the store at `path`, or fails with `LOCKED` if it is open already. It starts
- * with no assignments, and does not keep the process alive.
+ * Takes the lead of the store at `path`, or fails with `LOCKED` if it is open already. It waits up to
+ * `waitMs` for another process to let go. It starts with no assignments, and does not keep the
+ * process alive.
  */
-export async function openCoordinator(fs: FileSystem, path: string): Promise<Coordinator> {
+export async function openCoordinator(
+  fs: FileSystem,
+  path: string,
+  waitMs = 0,
+): Promise<Coordinator> {
   const folder = fs.lockFolder(path)
   if (folder === undefined) return new EmbeddedCoordinator(openMemoryStore(fs, path))
   const { LevelStore } = await import('./level-store.js')
-  return new EmbeddedCoordinator(await LevelStore.open(path, folder))
+  const deadline = systemClock.monotonic() + waitMs
+  for (;;) {
+    try {
+      return new EmbeddedCoordinator(await LevelStore.open(path, folder))
+    } catch (error) {
+      if (!hasCode(error, 'LOCKED') || systemClock.monotonic() >= deadline) throw error
+      await systemClock.sleep(LOCK_POLL_MS)
+    }
+  }
 }
 
 class EmbeddedCoordinator implements Coordinator {

@@ -21,9 +21,13 @@ export function forgetHolder(folder: string): Promise<void> {
 export async function lockedError(storePath: string, folder: string): Promise<StateError> {
   const line = (await readFile(`${folder}/${HOLDER_FILE}`, 'utf8').catch(() => '')).trim()
   const holder = HOLDER_LINE.test(line) ? line : 'another process or thread'
+  const isOurs = line.startsWith(`process ${process.pid} (`) && line.includes(` on ${hostname()} `)
+  const where = isOurs
+    ? ' That is this process, in another thread or context or with another `fs`.'
+    : ''
   return new StateError(
     'LOCKED',
-    `The store at ${storePath} is in use by ${holder}. ` +
+    `The store at ${storePath} is in use by ${holder}.${where} ` +
       'To share it, have that process call db.listen(), or run `windrow serve`, and connect to its URL.',
   )
 }

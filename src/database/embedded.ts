@@ -6,19 +6,24 @@ import { Master } from '../master/master.js'
 import { soleRoster } from '../master/roster.js'
 import { randomId } from '../model/environment.js'
 import type { Connection, Listener, ListenOptions } from '../rpc/services.js'
-import { RegionServer } from '../server/region-server.js'
 import { takeFromCluster } from './cluster-check.js'
+import { EmbeddedServer } from './embedded-server.js'
 import { checkFolder } from './folder-check.js'
 import type { Environment } from './options.js'
+
+export interface EmbeddedStore extends Connection {
+  /** Flushes the writes that were acknowledged without waiting for the log. */
+  flushUnlogged(): Promise<void>
+}
 
 /** Starts a master and one region server in this process, and connects to them directly. */
 export async function startEmbedded(
   fs: FileSystem,
   root: string,
   environment: Environment,
-): Promise<Connection> {
+): Promise<EmbeddedStore> {
   await checkFolder(fs, root)
-  const coordinator = await openCoordinator(fs, root)
+  const coordinator = await openCoordinator(fs, root, environment.lockWaitMs)
   let stopServices = async (): Promise<void> => {}
   const stop = (): Promise<void> => stopServices().finally(() => coordinator.close())
   try {
@@ -28,7 +33,7 @@ export async function startEmbedded(
     const id = randomId(environment.random)
     const roster = soleRoster(id, () => server)
     const master: Master = new Master({ ...environment, fs, root, catalog, coordinator, roster })
-    const server = new RegionServer({
+    const server = new EmbeddedServer({
       ...environment,
       id,
       fs,
@@ -57,7 +62,8 @@ export async function startEmbedded(
       listeners.push(listener)
       return listener
     }
-    return { master, server: () => server, remote: undefined, listen, close: stop }
+    const flushUnlogged = (): Promise<void> => server.flushUnlogged()
+    return { master, server: () => server, remote: undefined, listen, flushUnlogged, close: stop }
   } catch (error) {
     await stop().catch(() => {})
     throw error

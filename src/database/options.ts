@@ -1,5 +1,5 @@
 import type { FileSystem } from '../fs/file-system.js'
-import { checkKeys, show } from '../model/check.js'
+import { checkInteger, checkKeys, show } from '../model/check.js'
 import { type Clock, type Random, systemClock, systemRandom } from '../model/environment.js'
 import { invalid, toError } from '../model/errors.js'
 import { checkSettings, type ServerSettings, SETTING_NAMES } from '../server/settings.js'
@@ -12,17 +12,23 @@ export interface OpenOptions extends Partial<ServerSettings> {
    * nothing. Defaults to a process warning.
    */
   readonly onError?: (error: Error) => void
+  /** How long to wait for another process to let go of the folder. Defaults to 3,000. */
+  readonly lockWaitMs?: number
   /** For tests that control time and chance. */
   readonly clock?: Clock
   readonly random?: Random
 }
 
 export interface Environment {
+  readonly lockWaitMs: number
   readonly settings: ServerSettings
   readonly clock: Clock
   readonly random: Random
   readonly onError: (error: unknown) => void
 }
+
+/** Enough for a process that was told to stop to flush and close. */
+const LOCK_WAIT_MS = 3000
 
 const METHODS = {
   fs: ['lockFolder', 'create', 'createIfAbsent', 'open', 'recoverLog', 'list', 'remove'],
@@ -52,6 +58,7 @@ export function checkOpenOptions(options: OpenOptions): Environment {
     ...SETTING_NAMES,
     'fs',
     'onError',
+    'lockWaitMs',
     'clock',
     'random',
     'token',
@@ -70,5 +77,6 @@ export function checkOpenOptions(options: OpenOptions): Environment {
   }
   // On its own tick, so that a handler which throws cannot break off the work that called it.
   const report = (error: unknown): void => process.nextTick(onError, toError(error))
-  return { settings: checkSettings(options), clock, random, onError: report }
+  const lockWaitMs = checkInteger('lockWaitMs', options.lockWaitMs ?? LOCK_WAIT_MS, 0, Infinity)
+  return { settings: checkSettings(options), lockWaitMs, clock, random, onError: report }
 }

@@ -66,6 +66,30 @@ export class BatchError extends WindrowError<'BATCH_FAILED'> {
   }
 }
 
+const PLAIN_CLASSES = {
+  InputError,
+  StateError,
+  StorageError,
+  CorruptionError,
+  UnavailableError,
+  AccessError,
+}
+
+// Copies of this module share stores, and so each other's errors. A bundler may rename their classes.
+for (const [name, Class] of Object.entries({ ...PLAIN_CLASSES, BatchError, WindrowError })) {
+  const brand = Symbol.for(`windrow.${name}`)
+  function isInstance(this: unknown, value: unknown): boolean {
+    // A user's subclass inherits this method.
+    if (this !== Class) return Function.prototype[Symbol.hasInstance].call(this, value)
+    return typeof value === 'object' && value !== null && brand in value
+  }
+  Object.defineProperty(Class.prototype, brand, { value: true })
+  Object.defineProperties(Class, {
+    name: { value: name },
+    [Symbol.hasInstance]: { value: isInstance },
+  })
+}
+
 export function unavailable(message: string, cause?: unknown): UnavailableError {
   return new UnavailableError('UNAVAILABLE', message, cause === undefined ? {} : { cause })
 }
@@ -112,14 +136,6 @@ export function reportError(thrown: unknown): ErrorReport {
 }
 
 export function reviveError({ name, code, message }: ErrorReport): Error {
-  const classes = [
-    InputError,
-    StateError,
-    StorageError,
-    CorruptionError,
-    UnavailableError,
-    AccessError,
-  ]
-  const Class = classes.find((each) => each.name === name)
+  const Class = Object.values(PLAIN_CLASSES).find((each) => each.name === name)
   return Class ? new Class(code as never, message) : new Error(message)
 }

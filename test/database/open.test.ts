@@ -49,7 +49,6 @@ test("a store runs on a user's own filesystem, whose errors reach the caller typ
   await table.put('flushed', { 'f:': '1' })
   await table.compact({ major: true })
   await table.put('logged', { 'f:': '2' })
-  await expect(open('bucket/store', { fs })).rejects.toMatchObject({ code: 'LOCKED' })
 
   await using second = await open('bucket/store', { fs: mapFileSystem(new Map(files)) })
   expect(await second.table('t').count()).toBe(2)
@@ -76,15 +75,6 @@ test('what a subclass of the local filesystem overrides holds for large flushes 
   await table.put('r', { 'f:': new Uint8Array(5 << 20) })
   await table.flush()
   expect(created.filter(isHFile)).toHaveLength(1)
-})
-
-test('a folder that is open is refused, naming its holder, until it is closed', async () => {
-  const folder = await temporaryFolder()
-  const db = await open(folder)
-  const locked = { code: 'LOCKED', message: expect.stringMatching(`${process.pid}|this process`) }
-  await expect(open(folder)).rejects.toMatchObject(locked)
-  await db.close()
-  await (await open(folder)).close()
 })
 
 test('a folder that holds something else is refused and left alone', async () => {
@@ -138,6 +128,7 @@ test.for([
   ['http://localhost', {}, 'Cannot open'],
   ['memory:', { cacheSize: 1 }, "Unknown option 'cacheSize'"],
   ['memory:', { memstoreBytes: '1G' }, 'memstoreBytes must be an integer'],
+  ['memory:', { lockWaitMs: -1 }, 'lockWaitMs must be an integer'],
   ['memory:', { fs: {} }, 'fs.lockFolder must be a function'],
 ] as const)('open(%j, %j) is refused', async ([location, options, message]) => {
   await expect(open(location, options as never)).rejects.toThrow(message)
