@@ -1,5 +1,6 @@
 import http from 'node:http'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
+import type { Listener } from '../../src/index.js'
 import { systemClock } from '../../src/model/environment.js'
 import { SocketChannel } from '../../src/rpc/socket-channel.js'
 import { startLink } from '../support/link.js'
@@ -64,15 +65,18 @@ describe('a handshake that goes unanswered', () => {
 })
 
 describe('a listener that closes', () => {
+  async function closeWithoutPatience(listener: Listener) {
+    const sleep = vi.spyOn(systemClock, 'sleep').mockResolvedValue()
+    await listener.close().finally(() => sleep.mockRestore())
+  }
+
   test('leaves no doubt about calls that it never read', async () => {
     const { db, table, link, listener, store } = await serveThroughLink({ timeoutMs: 1000 })
     link.stall()
     const outcomes = [table.increment('r', 'f:n'), db.dropTable('t')].map(codeOf)
     await pause(5)
-    const closed = listener.close()
-    await pause(5)
+    await closeWithoutPatience(listener)
     link.resume()
-    await closed
     expect(await Promise.all(outcomes)).toEqual(['UNAVAILABLE', 'UNAVAILABLE'])
     expect(await store.table.count()).toBe(0)
   })
@@ -82,9 +86,7 @@ describe('a listener that closes', () => {
     const release = holdSyncs(store)
     const outcome = codeOf(table.increment('r', 'f:n'))
     await until(async () => (await store.table.regions())[0]!.memstoreBytes > 0)
-    const sleep = vi.spyOn(systemClock, 'sleep').mockResolvedValue()
-    await listener.close()
-    sleep.mockRestore()
+    await closeWithoutPatience(listener)
     expect(await outcome).toBe('OUTCOME_UNKNOWN')
     release()
     expect(await store.table.increment('r', 'f:n', 0n)).toBe(1n)
