@@ -8,6 +8,7 @@ const SUITES: Record<string, () => Promise<{ run(): Promise<void> }>> = {
   wide: () => import('./wide.js'),
   memory: () => import('./memory.js'),
   cluster: () => import('./cluster.js'),
+  inbox: () => import('./inbox.js'),
 }
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : ['level', 'micro']
