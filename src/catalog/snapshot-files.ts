@@ -1,26 +1,14 @@
 import type { FileSystem } from '../fs/file-system.js'
 import { encodeValue, readValue } from '../fs/stored-value.js'
-import type { TableDescriptor } from '../model/descriptors.js'
 import { assert } from '../model/errors.js'
-import type { KeyRange } from '../model/key-range.js'
-import type { RegionContents } from '../region/manifest.js'
+import type { TableImage } from '../region/image.js'
 
 const SNAPSHOT_FORMAT = { magic: 'WSNP', version: 1 }
-
-/** A region that is yet to be made. */
-export interface RegionPlan extends KeyRange {
-  readonly contents: RegionContents
-}
-
-export interface SnapshotContents {
-  readonly table: TableDescriptor
-  readonly regions: readonly RegionPlan[]
-}
 
 /** What each snapshot refers to, in `snapshots/<id>`. One counts only while the catalog lists it. */
 export class SnapshotFiles {
   private readonly directory: string
-  private readonly read = new Map<number, SnapshotContents>()
+  private readonly read = new Map<number, TableImage>()
 
   constructor(
     private readonly fs: FileSystem,
@@ -29,7 +17,7 @@ export class SnapshotFiles {
     this.directory = `${root}/snapshots`
   }
 
-  async put(id: number, contents: SnapshotContents): Promise<void> {
+  async put(id: number, contents: TableImage): Promise<void> {
     const isNew = await this.fs.createIfAbsent(
       `${this.directory}/${id}`,
       encodeValue(SNAPSHOT_FORMAT, contents),
@@ -37,10 +25,10 @@ export class SnapshotFiles {
     assert(isNew, 'snapshot ids are never used twice')
   }
 
-  async get(id: number): Promise<SnapshotContents> {
+  async get(id: number): Promise<TableImage> {
     const contents =
       this.read.get(id) ??
-      (await readValue<SnapshotContents>(this.fs, `${this.directory}/${id}`, SNAPSHOT_FORMAT))
+      (await readValue<TableImage>(this.fs, `${this.directory}/${id}`, SNAPSHOT_FORMAT))
     this.read.set(id, contents)
     return contents
   }

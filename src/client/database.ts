@@ -181,6 +181,15 @@ export class Database implements AsyncDisposable {
     return this.#dispatcher.close()
   }
 
+  /** @internal For backups and restores, which have no public interface. */
+  askMaster<T>(
+    kind: CallKind,
+    signal: AbortSignal | undefined,
+    call: (master: MasterService) => Promise<T>,
+  ): Promise<T> {
+    return this.#ask(kind, { signal }, call)
+  }
+
   [Symbol.asyncDispose](): Promise<void> {
     return this.close()
   }

@@ -20,6 +20,7 @@ import type { MasterService, RegionStatus } from '../rpc/services.js'
 import type { Dispatcher } from './dispatcher.js'
 import { writeBytes } from './encoding.js'
 import { getCall, getRows } from './get-rows.js'
+import { type CellSource, loadCells } from './load.js'
 import { CELL_KEYS, DELETION_KEYS, MutationEncoder } from './mutation-encoder.js'
 import type {
   Bytes,
@@ -251,6 +252,11 @@ export class Table {
   ): Promise<boolean> {
     const spec = writeSpec(options, WRITE_KEYS, conditionSpec(condition))
     return (await this.#mutate(row, mutations, spec)).applied
+  }
+
+  /** @internal */
+  load(source: CellSource, signal: AbortSignal | undefined): Promise<void> {
+    return loadCells(this.#router, source, signal)
   }
 
   /** The table's regions in order, with their sizes. */

@@ -1,15 +1,13 @@
 import { Catalog, CATALOG_DIRECTORY } from '../catalog/catalog.js'
 import type { FileSystem } from '../fs/file-system.js'
+import { namesThatCount } from '../fs/empty-folder.js'
 import { show } from '../model/check.js'
 import { StateError } from '../model/errors.js'
-
-/** What an unfinished first start leaves, and what tools put into folders that people call empty. */
-const HARMLESS = new Set(['coordination', 'lost+found', '.DS_Store', '.gitignore', '.gitkeep'])
 
 /** Fails, having touched nothing, unless the folder is empty or holds a store that we can read. */
 export async function checkFolder(fs: FileSystem, root: string): Promise<void> {
   const entries = await fs.list(root)
-  const names = entries.map((entry) => entry.name).filter((name) => !HARMLESS.has(name))
+  const names = namesThatCount(entries)
   if (names.length === 0) return
   const hasFolder = entries.some(
     ({ name, isDirectory }) => name === CATALOG_DIRECTORY && isDirectory,

@@ -32,6 +32,8 @@ export class LocalFileSystem implements FileSystem {
   readonly url: string | undefined = this.constructor === LocalFileSystem ? 'file:' : undefined
   private readonly names = new DurableNames()
   private readonly pace = new ReadPace()
+  /** One that has only read changes nothing, not even to remove stale drafts. */
+  private hasPublished = false
 
   lockFolder(path: string): string | undefined {
     return `${path}/coordination`
@@ -44,6 +46,7 @@ export class LocalFileSystem implements FileSystem {
   }
 
   createIfAbsent(path: string, contents: Uint8Array): Promise<boolean> {
+    this.hasPublished = true
     return inTurn(attempt<boolean>, 'create', path, async () => {
       // Looking first lets a caller learn that it lost even when the disk is full.
       const won = !(await ifPresent(lstat(path))) && (await publish(path, contents))
@@ -72,9 +75,9 @@ export class LocalFileSystem implements FileSystem {
   list(directory: string): Promise<DirectoryEntry[]> {
     return attempt('list', directory, async () => {
       const entries: DirectoryEntry[] = []
-      for (const entry of await publishedEntries(directory)) {
+      for (const entry of await publishedEntries(directory, this.hasPublished)) {
         const path = `${directory}/${entry.name}`
-        if (entry.isDirectory() && (await isEmpty(path))) continue
+        if (entry.isDirectory() && (await isEmpty(path, this.hasPublished))) continue
         const target = entry.isSymbolicLink() ? await ifPresent(stat(path)) : entry
         entries.push({ name: entry.name, isDirectory: target?.isDirectory() ?? false })
       }
@@ -130,13 +133,13 @@ function discard(draft: string): Promise<void> {
   return unlink(draft).catch(() => undefined)
 }
 
-/** Leaves out drafts, and removes those that a crash left behind. */
-async function publishedEntries(directory: string): Promise<Dirent[]> {
+/** Leaves out drafts, and may remove those that a crash left behind. */
+async function publishedEntries(directory: string, tidies: boolean): Promise<Dirent[]> {
   const entries = await ifPresent(withRoom(() => readdir(directory, { withFileTypes: true })))
   const published: Dirent[] = []
   for (const entry of entries ?? []) {
-    if (entry.name.startsWith(DRAFT_PREFIX)) await discardIfStale(`${directory}/${entry.name}`)
-    else published.push(entry)
+    if (!entry.name.startsWith(DRAFT_PREFIX)) published.push(entry)
+    else if (tidies) await discardIfStale(`${directory}/${entry.name}`)
   }
   return published
 }
@@ -146,11 +149,12 @@ async function discardIfStale(draft: string): Promise<void> {
   if (stats && Date.now() - stats.mtimeMs > DRAFT_STALE_AFTER_MS) await discard(draft)
 }
 
-async function isEmpty(directory: string): Promise<boolean> {
+async function isEmpty(directory: string, tidies: boolean): Promise<boolean> {
   try {
-    const entries = await publishedEntries(directory)
+    const entries = await publishedEntries(directory, tidies)
     if (entries.some((entry) => !entry.isDirectory())) return false
-    for (const { name } of entries) if (!(await isEmpty(`${directory}/${name}`))) return false
+    for (const { name } of entries)
+      if (!(await isEmpty(`${directory}/${name}`, tidies))) return false
     return true
   } catch (error) {
     if (isErrno(error, 'EACCES', 'EPERM')) return false

@@ -23,7 +23,7 @@ import { type Extent, type Magic, MAGIC_BYTES, MAX_BLOCK_BYTES } from './format.
  *   25 chunk size(4)
  *   29 size before the checksums(4)
  */
-const HEADER_BYTES = 33
+export const HEADER_BYTES = 33
 const CHECKSUM_BYTES = 4
 const CHUNK_BYTES = 16 * KIB
 const CRC32_TYPE = 1
@@ -101,11 +101,16 @@ export class BlockOutput {
   }
 }
 
+/** The size of the block whose header starts at `at`. */
+export function storedSize(slab: Slab, at: number): number {
+  return HEADER_BYTES + slab.view.getUint32(at + 8)
+}
+
 /** Takes the next block, as stored, from a range of the file. */
 export function takeBlock(range: ByteReader): ByteReader {
   const { slab, at, end, path, fileOffset } = range
   const rest = new ByteReader(slab, at, end, path, fileOffset + at)
-  rest.skip(slab.view.getUint32(rest.skip(HEADER_BYTES) + 8))
+  rest.skip(storedSize(slab, rest.skip(HEADER_BYTES)) - HEADER_BYTES)
   range.at = rest.at
   return new ByteReader(slab, at, rest.at, path, rest.fileOffset)
 }
@@ -124,7 +129,7 @@ export function unframe(
   const { slab, at: start, remaining: size } = block
   if (!hasMagic(block, magic)) throw block.damage(`expected a ${magic} block`)
   block.skip(HEADER_BYTES)
-  if (slab.view.getUint32(start + 8) !== size - HEADER_BYTES) {
+  if (storedSize(slab, start) !== size) {
     throw block.damage('the size of the block differs from the one in the index')
   }
   const stored = block.part(slab.view.getUint32(start + 29) - HEADER_BYTES)

@@ -33,6 +33,7 @@ export class HFileCursor implements CellCursor {
   constructor(
     private readonly contents: Contents,
     private readonly cacheBlocks: boolean,
+    private readonly defaultSequenceId: number,
   ) {}
 
   next(): Wait {
@@ -63,7 +64,8 @@ export class HFileCursor implements CellCursor {
   }
 
   skipWrittenUpTo(sequenceId: number, key: Cell): Wait {
-    return this.contents.maxSequenceId <= sequenceId ? this.seek(key) : undefined
+    const highest = Math.max(this.contents.maxSequenceId, this.defaultSequenceId)
+    return highest <= sequenceId ? this.seek(key) : undefined
   }
 
   /** Seeks without the index, if the current block is sure to hold the answer. */
@@ -131,6 +133,7 @@ export class HFileCursor implements CellCursor {
   private moveTo(block: Block, offset: number): Cell {
     this.nextOffset = readCell(block, offset, this.own)
     if (this.nextOffset < 0) throw this.damage('a cell does not fit its block')
+    if (this.own.sequenceId === 0) this.own.sequenceId = this.defaultSequenceId
     return this.own
   }
 

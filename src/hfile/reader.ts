@@ -66,9 +66,12 @@ export class HFileReader {
     )
   }
 
-  /** `cacheBlocks` concerns data blocks. Those of the index are always cached. */
-  cursor(options?: { cacheBlocks: boolean }): CellCursor {
-    return new HFileCursor(this.contents, options?.cacheBlocks ?? true)
+  /**
+   * `cacheBlocks` concerns data blocks. Those of the index are always cached. Cells that were stored
+   * without a sequence id take `sequenceId`.
+   */
+  cursor(options?: { cacheBlocks: boolean }, sequenceId = 0): CellCursor {
+    return new HFileCursor(this.contents, options?.cacheBlocks ?? true, sequenceId)
   }
 
   /** About where in the file `key` falls: from 0 to the end of the data. */

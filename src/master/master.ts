@@ -9,21 +9,25 @@ import type {
   SnapshotDescriptor,
   TableDescriptor,
 } from '../model/descriptors.js'
-import type { Clock } from '../model/environment.js'
+import type { Clock, Random } from '../model/environment.js'
 import { invalid, StateError } from '../model/errors.js'
 import { compareNames } from '../model/names.js'
 import type { AttributeChanges, TableChanges, TableOptions } from '../model/table-options.js'
+import type { StoreImage, TableImage } from '../region/image.js'
 import { regionDirectoryOf } from '../region/layout.js'
 import type {
+  FilePart,
   MasterReportService,
   MasterService,
   StoreStatus,
   TableLocation,
+  Verdict,
 } from '../rpc/services.js'
 import { Assigner } from './assigner.js'
 import { Chores } from './chores.js'
 import { storeStatus } from './locations.js'
 import { alterNamespace, createNamespace, dropNamespace } from './namespace-operations.js'
+import { RestoreOperations } from './restore-operations.js'
 import type { Roster } from './roster.js'
 import { Shaper } from './shaper.js'
 import { SnapshotOperations } from './snapshot-operations.js'
@@ -37,6 +41,7 @@ export interface MasterOptions {
   readonly coordinator: Coordinator
   readonly roster: Roster
   readonly clock: Clock
+  readonly random: Random
   readonly onError: (error: unknown) => void
 }
 
@@ -54,6 +59,7 @@ export class Master implements MasterService, MasterReportService {
   private readonly sweeper: Sweeper
   private readonly tables: TableOperations
   private readonly snapshots: SnapshotOperations
+  private readonly restores: RestoreOperations
   private readonly turns = new SerialQueue()
   private readonly sweeps = new SerialQueue()
   private readonly shaper: Shaper
@@ -71,11 +77,20 @@ export class Master implements MasterService, MasterReportService {
     this.sweeper = new Sweeper(fs, root, catalog, snapshotFiles, this.assigner)
     this.tables = new TableOperations(fs, root, catalog, this.assigner, this.sweeper)
     this.snapshots = new SnapshotOperations(
+      fs,
+      root,
       catalog,
       snapshotFiles,
       this.assigner,
       this.tables,
       clock,
+    )
+    this.restores = new RestoreOperations(
+      options,
+      snapshotFiles,
+      this.tables,
+      this.snapshots,
+      this.sweeper,
     )
     this.shaper = new Shaper(catalog, this.assigner, this.tables, (operation) =>
       this.change(operation),
@@ -94,6 +109,7 @@ export class Master implements MasterService, MasterReportService {
     let ticks = 0
     this.chores.start(this.options.clock, () => {
       if (++ticks % TICKS_BETWEEN_FULL_SWEEPS === 0) this.sweeper.suspect()
+      this.restores.sessions.tick()
       if (!this.assigner.isSettled || !this.assigner.isCurrent) this.serversChanged()
     })
   }
@@ -103,6 +119,7 @@ export class Master implements MasterService, MasterReportService {
     this.chores.stop()
     this.isClosed = true
     await this.turns.idle()
+    await this.restores.sessions.endAll()
     await this.sweeps.idle()
   }
 
@@ -248,6 +265,40 @@ export class Master implements MasterService, MasterReportService {
 
   deleteSnapshot(name: string): Promise<void> {
     return this.change(() => this.snapshots.delete(name).finally(() => this.sweeper.suspect()))
+  }
+
+  async readSnapshot(name: string): Promise<TableImage> {
+    this.checkOpen()
+    return this.snapshots.read(name)
+  }
+
+  async readSnapshotFile(name: string, path: string, offset: number): Promise<FilePart> {
+    this.checkOpen()
+    return this.snapshots.readFile(name, path, offset)
+  }
+
+  startRestore(image: StoreImage): Promise<string> {
+    return this.change(() => this.restores.start(image))
+  }
+
+  addToRestore(restoreId: string, path: string, part: FilePart): Promise<void> {
+    return this.restores.sessions.run(restoreId, (restore) => restore.add(path, part))
+  }
+
+  endRestore(restoreId: string, shouldApply: boolean): Promise<void> {
+    const { restores } = this
+    if (!shouldApply) return restores.sessions.end(restoreId)
+    return restores.sessions.run(
+      restoreId,
+      (restore) => this.change(() => restores.apply(restore)),
+      true,
+    )
+  }
+
+  async verify(): Promise<Verdict> {
+    this.checkOpen()
+    const { verifyStore } = await import('./verification.js')
+    return verifyStore(this.options.fs, this.options.root)
   }
 
   regionOutgrown(regionId: number): void {

@@ -9,9 +9,12 @@ import {
 } from '../model/names.js'
 import { type AttributeChanges, changeAttributes } from '../model/table-options.js'
 
-export function namespaceNamed(catalog: Catalog, name: string): NamespaceDescriptor {
+export function namespaceNamed(
+  namespaces: readonly NamespaceDescriptor[],
+  name: string,
+): NamespaceDescriptor {
   checkNamespaceName(name)
-  const namespace = catalog.contents.namespaces.find((candidate) => candidate.name === name)
+  const namespace = namespaces.find((candidate) => candidate.name === name)
   if (!namespace) throw new StateError('NAMESPACE_NOT_FOUND', `Namespace ${name} does not exist`)
   return namespace
 }
@@ -36,7 +39,7 @@ export async function alterNamespace(
   name: string,
   changes: AttributeChanges,
 ): Promise<void> {
-  const current = namespaceNamed(catalog, name)
+  const current = namespaceNamed(catalog.contents.namespaces, name)
   const altered = { name, attributes: changeAttributes('attributes', changes, current.attributes) }
   await catalog.commit({
     namespaces: catalog.contents.namespaces.map((each) => (each === current ? altered : each)),
@@ -44,7 +47,7 @@ export async function alterNamespace(
 }
 
 export async function dropNamespace(catalog: Catalog, name: string): Promise<void> {
-  const current = namespaceNamed(catalog, name)
+  const current = namespaceNamed(catalog.contents.namespaces, name)
   if (name === DEFAULT_NAMESPACE || name === SYSTEM_NAMESPACE)
     throw invalid(`Reserved namespace ${name} cannot be removed`)
   const count = catalog.contents.tables.filter(

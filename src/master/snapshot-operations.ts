@@ -1,18 +1,28 @@
 import type { Catalog } from '../catalog/catalog.js'
 import type { SnapshotFiles } from '../catalog/snapshot-files.js'
-import { mapConcurrently } from '../model/concurrency.js'
+import type { FileSystem } from '../fs/file-system.js'
+import { show } from '../model/check.js'
+import { mapConcurrently, SerialQueue } from '../model/concurrency.js'
 import type { SnapshotDescriptor } from '../model/descriptors.js'
 import type { Clock } from '../model/environment.js'
-import { StateError } from '../model/errors.js'
+import { invalid, StateError } from '../model/errors.js'
 import { checkSnapshotName } from '../model/names.js'
+import { filesOf, type TableImage } from '../region/image.js'
+import { FILE_PART_BYTES, type FilePart } from '../rpc/services.js'
 import type { Assigner } from './assigner.js'
 import type { TableOperations } from './table-operations.js'
 
 const REGIONS_AT_ONCE = 16
 
-/** A snapshot is a table's schema and references to its files. Nothing here copies data. */
+/** A snapshot is a table's schema and references to its files. Making or using one copies no data. */
 export class SnapshotOperations {
+  private readonly paths = new WeakMap<TableImage, Set<string>>()
+  /** One at a time, so that a caller who asks for many parts at once takes no more memory. */
+  private readonly fileReads = new SerialQueue()
+
   constructor(
+    private readonly fs: FileSystem,
+    private readonly root: string,
     private readonly catalog: Catalog,
     private readonly files: SnapshotFiles,
     private readonly assigner: Assigner,
@@ -20,10 +30,14 @@ export class SnapshotOperations {
     private readonly clock: Clock,
   ) {}
 
+  checkNameIsFree(name: string): void {
+    if (this.find(name)) throw new StateError('SNAPSHOT_EXISTS', `Snapshot ${name} already exists`)
+  }
+
   async create(tableName: string, name: string): Promise<void> {
     const { catalog } = this
     const { table, regions } = catalog.table(tableName)
-    if (this.find(name)) throw new StateError('SNAPSHOT_EXISTS', `Snapshot ${name} already exists`)
+    this.checkNameIsFree(name)
     const snapshot = { id: catalog.newId(), name, table: table.name, createdAtMs: this.clock.now() }
     await catalog.commit({})
     const plans = await mapConcurrently(regions, REGIONS_AT_ONCE, async ({ id, ...range }) => {
@@ -52,6 +66,29 @@ export class SnapshotOperations {
     const snapshot = this.named(name)
     await this.catalog.commit({
       snapshots: this.catalog.contents.snapshots.filter((each) => each !== snapshot),
+    })
+  }
+
+  async read(name: string): Promise<TableImage> {
+    return this.files.get(this.named(name).id)
+  }
+
+  async readFile(name: string, path: string, offset: number): Promise<FilePart> {
+    const image = await this.read(name)
+    if (!this.paths.has(image)) this.paths.set(image, filesOf([image]))
+    if (!this.paths.get(image)!.has(path))
+      throw invalid(`Snapshot ${name} has no file ${show(path)}`)
+    return this.fileReads.run(async () => {
+      const file = await this.fs.open(`${this.root}/${path}`)
+      try {
+        const bytes = Buffer.allocUnsafeSlow(
+          Math.max(Math.min(file.size - offset, FILE_PART_BYTES), 0),
+        )
+        await file.read(bytes, offset)
+        return { bytes, fileBytes: file.size }
+      } finally {
+        await file.close()
+      }
     })
   }
 

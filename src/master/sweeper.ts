@@ -1,24 +1,14 @@
-import { basename, dirname } from 'node:path/posix'
+import { dirname } from 'node:path/posix'
 import type { Catalog } from '../catalog/catalog.js'
 import type { SnapshotFiles } from '../catalog/snapshot-files.js'
 import type { FileSystem } from '../fs/file-system.js'
 import { mapConcurrently } from '../model/concurrency.js'
 import { assert, CorruptionError } from '../model/errors.js'
-import {
-  DATA_DIRECTORY,
-  isHFile,
-  regionDirectory,
-  regionDirectoryOf,
-  WAL_DIRECTORY,
-  walDirectory,
-} from '../region/layout.js'
+import { filesOf, type TableImage } from '../region/image.js'
+import { regionDirectory, regionDirectoryOf, walDirectory } from '../region/layout.js'
 import { removeSegments } from '../wal/segments.js'
 import type { Assigner } from './assigner.js'
-
-const NAMED_FOLDER = /^\w+-\d+$/
-const REGION_FOLDER = /^\d+$/
-const SERVER_FOLDER = /^[0-9a-f]{16}$/
-const FOLDERS_AT_ONCE = 8
+import { Folders, FOLDERS_AT_ONCE } from './folders.js'
 
 type Removal = () => Promise<void>
 
@@ -27,7 +17,8 @@ type Removal = () => Promise<void>
  *
  * - It decides in the master's turn, with the catalog reconciled. So every region is open, and no split,
  *   merge, snapshot or clone is between reading references and committing them.
- * - A server holds each file that its regions list, read, write or may have committed.
+ * - A server holds each file that its regions list, read, write or may have committed, and a restore
+ *   those that it brings.
  * - It lists files before it asks what is held, so it never sees a file that was begun after that.
  * - It then confirms that this master still leads. What was of no use at that moment never will be,
  *   so it does not matter how much later the deleting happens.
@@ -36,6 +27,8 @@ export class Sweeper {
   /** The region folders that may have something to delete. */
   private readonly suspects = new Set<string>()
   private isAllSuspect = true
+  private readonly folders: Folders
+  private readonly holds = new Set<readonly string[]>()
 
   constructor(
     private readonly fs: FileSystem,
@@ -43,7 +36,9 @@ export class Sweeper {
     private readonly catalog: Catalog,
     private readonly snapshots: SnapshotFiles,
     private readonly assigner: Assigner,
-  ) {}
+  ) {
+    this.folders = new Folders(fs, root)
+  }
 
   get hasWork(): boolean {
     return this.isAllSuspect || this.suspects.size > 0
@@ -55,19 +50,20 @@ export class Sweeper {
     else this.suspects.add(regionFolder)
   }
 
-  /**
-   * Ids are committed before anything is stored under them. So a higher one means that the catalog
-   * was copied or restored without its data, and a sweep would take the newer tables for garbage.
-   */
+  /** Keeps files that are yet to be written, until the result is called. Call it in the master's turn. */
+  hold(paths: readonly string[]): () => void {
+    this.holds.add(paths)
+    return () => {
+      this.holds.delete(paths)
+      this.suspect()
+    }
+  }
+
   async checkCatalogIsWhole(): Promise<void> {
-    const idOf = (folder: string): number => Number(basename(folder))
-    const newer = (await this.allRegionFolders()).find(
-      (folder) => !this.catalog.hasGivenOut(idOf(folder)),
-    )
-    if (newer === undefined) return
+    const damage = await this.folders.findNewerThan(this.catalog)
+    if (!damage) return
     await this.catalog.confirmLead()
-    const message = `${this.root}/${newer} is newer than the catalog. Restore the whole store from one moment.`
-    throw new CorruptionError('CORRUPT', message)
+    throw damage
   }
 
   /** Decides what to delete. The deleting need not hold up the master. */
@@ -89,7 +85,7 @@ export class Sweeper {
 
   private async findGarbage(suspects: string[] | undefined): Promise<Removal[]> {
     const removals = await this.garbageInRegions(
-      suspects ?? (await this.allRegionFolders()),
+      suspects ?? (await this.folders.regions()),
       !suspects,
     )
     if (!suspects) removals.push(...(await this.garbageBesideData()))
@@ -101,9 +97,7 @@ export class Sweeper {
   private async garbageBesideData(): Promise<Removal[]> {
     const live = this.assigner.members.map(({ id }) => walDirectory(id))
     const kept = this.catalog.contents.snapshots.map(({ id }) => id)
-    const logs = (await this.folders(WAL_DIRECTORY, SERVER_FOLDER)).filter(
-      (log) => !live.includes(log),
-    )
+    const logs = (await this.folders.logs()).filter((log) => !live.includes(log))
     const snapshotIds = (await this.snapshots.storedIds()).filter((id) => !kept.includes(id))
     return [
       ...logs.map((log) => () => removeSegments(this.fs, `${this.root}/${log}`, Infinity)),
@@ -113,7 +107,7 @@ export class Sweeper {
 
   private async garbageInRegions(folders: readonly string[], isAll: boolean): Promise<Removal[]> {
     const listed = await mapConcurrently(folders, FOLDERS_AT_ONCE, (folder) =>
-      this.hfilesIn(folder),
+      this.folders.hfilesIn(folder),
     )
     const { needed, referenced } = await this.neededFiles()
     if (isAll) await this.checkExist(referenced, new Set(listed.flat()))
@@ -130,13 +124,10 @@ export class Sweeper {
   }
 
   private async neededFiles(): Promise<{ needed: Set<string>; referenced: Set<string> }> {
-    const referenced = new Set<string>()
-    for (const { id } of this.catalog.contents.snapshots) {
-      for (const { contents } of (await this.snapshots.get(id)).regions) {
-        for (const file of contents.files) referenced.add(file.path)
-      }
-    }
-    const needed = new Set(referenced)
+    const images: TableImage[] = []
+    for (const { id } of this.catalog.contents.snapshots) images.push(await this.snapshots.get(id))
+    const referenced = filesOf(images)
+    const needed = new Set([...referenced, ...[...this.holds].flat()])
     const { tables } = this.catalog.contents
     const unheard = new Set(tables.flatMap(({ regions }) => regions.map(({ id }) => id)))
     for (const { control } of this.assigner.members) {
@@ -153,35 +144,11 @@ export class Sweeper {
   private async checkExist(paths: Set<string>, seen: Set<string>): Promise<void> {
     for (const path of paths) {
       // It may have been written since the listing.
-      if (seen.has(path) || (await this.hfilesIn(regionDirectoryOf(path))).includes(path)) continue
+      if (seen.has(path) || (await this.folders.hfilesIn(regionDirectoryOf(path))).includes(path))
+        continue
       await this.catalog.confirmLead()
       const message = `${this.root}/${path} is missing. No file is deleted until it is restored or its table is dropped.`
       throw new CorruptionError('CORRUPT', message)
     }
-  }
-
-  private async allRegionFolders(): Promise<string[]> {
-    const tables = await this.folders(DATA_DIRECTORY, NAMED_FOLDER)
-    return (
-      await mapConcurrently(tables, FOLDERS_AT_ONCE, (table) => this.folders(table, REGION_FOLDER))
-    ).flat()
-  }
-
-  private async hfilesIn(regionFolder: string): Promise<string[]> {
-    const paths: string[] = []
-    for (const family of await this.folders(regionFolder, NAMED_FOLDER)) {
-      for (const { name } of await this.fs.list(`${this.root}/${family}`)) {
-        if (isHFile(`${family}/${name}`)) paths.push(`${family}/${name}`)
-      }
-    }
-    return paths
-  }
-
-  /** Only those named as we name them: anything else is not ours to delete. */
-  private async folders(parent: string, form: RegExp): Promise<string[]> {
-    const entries = await this.fs.list(`${this.root}/${parent}`)
-    return entries
-      .filter(({ name, isDirectory }) => isDirectory && form.test(name))
-      .map(({ name }) => `${parent}/${name}`)
   }
 }

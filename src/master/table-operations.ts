@@ -1,5 +1,4 @@
 import type { Catalog, TableEntry } from '../catalog/catalog.js'
-import type { RegionPlan } from '../catalog/snapshot-files.js'
 import type { FileSystem } from '../fs/file-system.js'
 import { printable } from '../model/bytes.js'
 import { checkBoolean, show } from '../model/check.js'
@@ -15,7 +14,7 @@ import {
   type TableChanges,
   type TableOptions,
 } from '../model/table-options.js'
-import { regionDirectory } from '../region/layout.js'
+import type { RegionPlan } from '../region/image.js'
 import { createRegion, joinContents, NO_CONTENTS } from '../region/manifest.js'
 import type { Assigner } from './assigner.js'
 import { namespaceNamed } from './namespace-operations.js'
@@ -44,9 +43,9 @@ export class TableOperations {
   ) {}
 
   /** Returns the name as the catalog spells it. */
-  checkNameIsFree(name: string): string {
+  checkNameIsFree(name: string, namespaces = this.catalog.contents.namespaces): string {
     const canonical = checkTableName(name)
-    const namespace = namespaceNamed(this.catalog, namespaceOf(canonical))
+    const namespace = namespaceNamed(namespaces, namespaceOf(canonical))
     if (namespace.name === SYSTEM_NAMESPACE)
       throw invalid(`The namespace ${SYSTEM_NAMESPACE} is reserved`)
     if (this.catalog.findTable(canonical))
@@ -147,24 +146,27 @@ export class TableOperations {
     kept: readonly RegionDescriptor[],
     plans: readonly RegionPlan[],
   ): Promise<number[]> {
+    try {
+      const added = await this.layOut(table, plans)
+      const regions = [...kept, ...added].sort((a, b) => Buffer.compare(a.startRow, b.startRow))
+      await this.catalog.putTable({ table, regions })
+      return added.map(({ id }) => id)
+    } catch (error) {
+      this.sweeper.suspect()
+      throw error
+    }
+  }
+
+  /** Makes regions on storage. They are garbage unless the caller puts them in the catalog in this turn. */
+  async layOut(table: TableDescriptor, plans: readonly RegionPlan[]): Promise<RegionDescriptor[]> {
     const added = plans.map(({ startRow, endRow, contents }) => ({
       region: { id: this.newId(), startRow, endRow },
       contents,
     }))
     await this.catalog.commit({})
-    try {
-      await mapConcurrently(added, REGIONS_AT_ONCE, ({ region, contents }) =>
-        createRegion(this.fs, this.root, table, region, contents),
-      )
-      const regions = [...kept, ...added.map(({ region }) => region)]
-      await this.catalog.putTable({
-        table,
-        regions: regions.sort((a, b) => Buffer.compare(a.startRow, b.startRow)),
-      })
-      return added.map(({ region }) => region.id)
-    } catch (error) {
-      for (const { region } of added) this.sweeper.suspect(regionDirectory(table, region.id))
-      throw error
-    }
+    return mapConcurrently(added, REGIONS_AT_ONCE, async ({ region, contents }) => {
+      await createRegion(this.fs, this.root, table, region, contents)
+      return region
+    })
   }
 }

@@ -26,6 +26,12 @@ export interface CellCursor {
   skipWrittenUpTo(sequenceId: number, key: Cell): Wait
 }
 
+/** Takes cells in order. */
+export interface CellSink {
+  /** It has copied the cell by the time that it returns. */
+  add(cell: Cell): Wait
+}
+
 /** Calls `step` until it no longer has to wait. */
 export function drive(step: () => Wait): Wait {
   const wait = step()

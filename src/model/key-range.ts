@@ -36,6 +36,15 @@ export function intersect(a: KeyRange, b: KeyRange): KeyRange | undefined {
   return isBelowEnd(startRow, endRow) ? { startRow, endRow } : undefined
 }
 
+/** Whether each row lies in exactly one of the ranges, and they are in order. */
+export function coverAllRows(ranges: readonly KeyRange[]): boolean {
+  const follows = ({ startRow, endRow }: KeyRange, i: number): boolean =>
+    Buffer.compare(startRow, ranges[i - 1]?.endRow ?? NO_BYTES) === 0 &&
+    isBelowEnd(startRow, endRow) &&
+    (endRow.length === 0) === (i === ranges.length - 1)
+  return ranges.length > 0 && ranges.every(follows)
+}
+
 /** The ranges that sorted split rows cut `range` into. */
 export function cutRange(range: KeyRange, splitRows: readonly Uint8Array[]): KeyRange[] {
   return [range.startRow, ...splitRows].map((startRow, i) => ({

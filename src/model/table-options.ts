@@ -170,6 +170,15 @@ export function newTable(
   return alteredTable(empty, changes, newId)
 }
 
+/** What makes a table with the same schema. */
+export function optionsOf(table: TableDescriptor): TableOptions {
+  const { durability, readOnly, splitSizeBytes = null, flushSizeBytes = null, attributes } = table
+  const families = Object.fromEntries(
+    table.families.map(({ id: _id, name, ...family }) => [name, family]),
+  )
+  return { durability, readOnly, splitSizeBytes, flushSizeBytes, attributes, families }
+}
+
 export function alteredTable(
   table: TableDescriptor,
   changes: TableChanges,

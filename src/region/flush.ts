@@ -10,14 +10,16 @@ const FAMILIES_AT_ONCE = 4
  * between the files and the log. If it fails, the next one takes its MemStores too.
  *
  * One at a time for a region. `owner` is the server whose log takes the region's later writes.
+ * `loaded` join the same commit, as the latest write. They are committed or discarded.
  */
 export async function flushRegion(
   state: RegionState,
   writer: RegionWriter,
   owner: string | undefined,
+  loaded: readonly NewFile[] = [],
 ): Promise<void> {
   const { host, descriptor } = state
-  const flushedSequenceId = writer.lastSequenceId
+  const flushedSequenceId = loaded.length > 0 ? writer.takeSequenceId() : writer.lastSequenceId
   const highestStamp = writer.stamper.highest
   writer.sealMemStores()
 
@@ -41,12 +43,15 @@ export async function flushRegion(
     await writer.settled()
     await mapConcurrently(view.stores, FAMILIES_AT_ONCE, writeStore)
   } catch (error) {
-    for (const file of added) await state.discardFile(file.held)
+    for (const file of [...added, ...loaded]) await state.discardFile(file.held)
     throw error
   } finally {
     view.release()
   }
 
+  for (const { reference, held } of loaded) {
+    added.push({ reference: { ...reference, sequenceId: flushedSequenceId }, held })
+  }
   await state.commit(
     ({ files }) => ({
       files: [...files, ...added.map((file) => file.reference)],

@@ -26,6 +26,11 @@ export function regionDirectory(table: TableDescriptor, regionId: number): strin
   return `${tableDirectory(table)}/${regionId}`
 }
 
+/** For the files that a restore brings. It is named as a region's is, and swept likewise. */
+export function restoreDirectory(id: number): string {
+  return `${DATA_DIRECTORY}/restored-${id}/${id}`
+}
+
 export function manifestDirectory(regionPath: string): string {
   return `${regionPath}/.manifest`
 }
@@ -41,6 +46,11 @@ export function hfilePath(
 /** HBase would take a name with a suffix for a reference to a file. */
 export function isHFile(path: string): boolean {
   return /-\d+\/[0-9a-f]{16}$/.test(path)
+}
+
+/** Whether a path from elsewhere stays in the store's folder, and names an HFile there. */
+export function isHFileOfStore(path: string): boolean {
+  return /^data\/\w+-\d+\/\d+\/\w+-\d+\/[0-9a-f]{16}$/.test(path)
 }
 
 /** The region folder that an HFile lies in. */

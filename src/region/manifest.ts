@@ -22,6 +22,8 @@ export interface FileReference extends KeyRange {
   readonly agedFromMs: number
   /** Whether it is the whole output of a major compaction. */
   readonly isMajor: boolean
+  /** Of every cell in a file that was loaded, which is written before its place among the writes is known. */
+  readonly sequenceId?: number | undefined
 }
 
 /** All that a region's data consists of, beside the WAL. */
@@ -45,6 +47,12 @@ export const NO_CONTENTS: RegionContents = {
   flushedSequenceId: 0,
   highestStamp: 0,
   calls: NO_CALLS,
+}
+
+/** A dropped family's files stay listed until the region's next commit, and may be gone. */
+export function filesInUse({ files }: RegionContents, table: TableDescriptor): FileReference[] {
+  const familyIds = new Set(table.families.map(({ id }) => id))
+  return files.filter(({ familyId }) => familyIds.has(familyId))
 }
 
 /** The contents of adjacent regions as one. */

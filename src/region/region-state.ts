@@ -5,7 +5,7 @@ import { randomId } from '../model/environment.js'
 import type { HFileJob } from './hfile-job.js'
 import type { RegionHost } from './host.js'
 import { hfilePath, regionDirectory } from './layout.js'
-import type { FileReference, Manifest } from './manifest.js'
+import { type FileReference, filesInUse, type Manifest } from './manifest.js'
 import type { HeldFile } from './open-files.js'
 import { HeldMemStore, Store, StoreFile } from './store.js'
 import { View } from './view.js'
@@ -55,6 +55,13 @@ export class RegionState {
     this.setTable(this.table)
   }
 
+  /** A file is held from before it exists, so that no sweep takes it for an orphan. */
+  holdNewFile(family: FamilyDescriptor): HeldFile {
+    const { files, random } = this.host
+    const folder = regionDirectory(this.table, this.descriptor.id)
+    return files.hold(hfilePath(folder, family, randomId(random)))
+  }
+
   /** Runs a job, and opens what it wrote. The caller keeps the inputs alive, and commits or releases the result. */
   async writeFile(
     family: FamilyDescriptor,
@@ -62,12 +69,11 @@ export class RegionState {
     agedFromMs: number,
     signal?: AbortSignal,
   ): Promise<NewFile | undefined> {
-    const { root, random, files, executor } = this.host
-    const { id, startRow, endRow } = this.descriptor
+    const { root, executor } = this.host
+    const { startRow, endRow } = this.descriptor
     const range = { startRow, endRow }
-    const path = hfilePath(regionDirectory(this.table, id), family, randomId(random))
-    // Held from before it exists, so that no sweep takes it for an orphan.
-    const held = files.hold(path)
+    const held = this.holdNewFile(family)
+    const { path } = held
     try {
       const result = await executor.run(
         { ...inputs, root, outputPath: path, family, range },
@@ -107,8 +113,7 @@ export class RegionState {
     return this.commits.run(async () => {
       this.doubtfulFiles.push(...added.map((file) => file.held))
       const edited = edit(this.manifest)
-      const familyIds = new Set(this.table.families.map((family) => family.id))
-      const next = { ...edited, files: edited.files.filter((file) => familyIds.has(file.familyId)) }
+      const next = { ...edited, files: filesInUse(edited, this.table) }
       await this.manifests.commit(next)
 
       this.manifest = next

@@ -96,6 +96,11 @@ export class RegionWriter {
     this.readPoint = this.lastSequenceId
   }
 
+  /** For a write that goes straight to files. The region must be drained. */
+  takeSequenceId(): number {
+    return (this.readPoint = ++this.lastSequenceId)
+  }
+
   /** When the oldest write was made that is in no file yet. */
   get unflushedSinceMs(): number | undefined {
     return this.sealedSinceMs ?? this.activeSinceMs

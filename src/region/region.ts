@@ -2,7 +2,7 @@ import type { Span } from '../model/bytes.js'
 import { Cell } from '../model/cell.js'
 import { type Deferred, deferred, SerialQueue } from '../model/concurrency.js'
 import type { RegionDescriptor, TableDescriptor } from '../model/descriptors.js'
-import { StateError } from '../model/errors.js'
+import { StateError, unavailable } from '../model/errors.js'
 import type { KeyRange } from '../model/key-range.js'
 import { NO_CALLS } from './call-log.js'
 import { compactFiles } from './compaction.js'
@@ -10,6 +10,7 @@ import { flushRegion } from './flush.js'
 import { getRow } from './get.js'
 import type { RegionHost } from './host.js'
 import { regionDirectory } from './layout.js'
+import type { Load } from './load.js'
 import { type FileReference, openManifest, type RegionContents } from './manifest.js'
 import type { MutationResult, ReadSpec, ScanBatch, ScanRequest, WriteSpec } from './read-spec.js'
 import { RegionState } from './region-state.js'
@@ -37,6 +38,8 @@ export class Region {
   private endedWith: Error | undefined = undefined
   /** While set, writes wait for it. */
   private thawed: Deferred<void> | undefined = undefined
+  /** The same, while a load is committed. */
+  private loaded: Deferred<void> | undefined = undefined
 
   private constructor(readonly state: RegionState) {
     this.id = state.descriptor.id
@@ -85,6 +88,12 @@ export class Region {
     if (!enabled) throw new StateError('TABLE_DISABLED', `Table ${name} is disabled`)
   }
 
+  checkWritable(): void {
+    this.checkEnabled()
+    const { readOnly, name } = this.state.table
+    if (readOnly) throw new StateError('TABLE_READ_ONLY', `Table ${name} is read-only`)
+  }
+
   get({ slab, start, end }: Span, spec: ReadSpec): Span | Promise<Span> {
     const snapshot = this.startRead()
     return snapshot.view.releaseAfter(() =>
@@ -98,10 +107,9 @@ export class Region {
   }
 
   mutate(operations: Span, spec: WriteSpec): Promise<MutationResult> {
-    if (this.thawed) return this.thawed.promise.then(() => this.mutate(operations, spec))
-    this.checkEnabled()
-    const { table } = this.state
-    if (table.readOnly) throw new StateError('TABLE_READ_ONLY', `Table ${table.name} is read-only`)
+    const gate = this.thawed ?? this.loaded
+    if (gate) return gate.promise.then(() => this.mutate(operations, spec))
+    this.checkWritable()
     this.writeCount++
     return this.writer.mutate(operations, spec)
   }
@@ -112,6 +120,29 @@ export class Region {
       const { flushedSequenceId, owner } = this.state.manifest
       if (this.writer.lastSequenceId > flushedSequenceId)
         await flushRegion(this.state, this.writer, owner)
+    })
+  }
+
+  /**
+   * Makes the load's files the region's latest write. Writers wait meanwhile, since a write that
+   * came after the load without seeing it might build on what it replaces.
+   */
+  async commitLoad(load: Load): Promise<void> {
+    await load.finishFile()
+    // Most of the flushing is done before writers have to wait.
+    await this.flush()
+    return this.flushes.run(async () => {
+      this.checkWritable()
+      // A capture queues behind this, unless the region was frozen first.
+      if (this.thawed) throw unavailable(`Region ${this.id} is being split or merged`)
+      const loaded = (this.loaded = deferred())
+      try {
+        await this.writer.drained()
+        await flushRegion(this.state, this.writer, this.state.manifest.owner, load.takeFiles())
+      } finally {
+        this.loaded = undefined
+        loaded.resolve()
+      }
     })
   }
 

@@ -96,9 +96,9 @@ export class Store {
     for (const { cells } of this.memstores) {
       if (!cells.isEmpty) cursors.push(cells.cursor(readPoint))
     }
-    for (const { held, bounds } of this.files) {
+    for (const { reference, held, bounds } of this.files) {
       if (onlyRow && !held.reader!.mayContainRow(onlyRow)) continue
-      const cursor = held.reader!.cursor(this.cursorOptions)
+      const cursor = held.reader!.cursor(this.cursorOptions, reference.sequenceId)
       cursors.push(bounds ? new BoundedCursor(cursor, bounds) : cursor)
     }
     return cursors

@@ -30,7 +30,7 @@ import type {
   RegionService,
 } from './services.js'
 import { checkRegionId, checkRowKey, optional } from './value-check.js'
-import { checkOperations, checkWriteSpec } from './write-check.js'
+import { checkLoadedCells, checkOperations, checkWriteSpec } from './write-check.js'
 
 /** An error may quote what it was given, which may be large. */
 const MAX_MESSAGE_LENGTH = 4096
@@ -74,6 +74,18 @@ export class Endpoint {
         return this.regions(access, 'admin', regionId).flush(regionId)
       case 'compact':
         return this.regions(access, 'admin', regionId).compact(regionId, checkCompaction(args[1]))
+      case 'startLoad':
+        return this.regions(access, 'write', regionId).startLoad(regionId)
+      case 'addToLoad':
+        return this.regions(access, 'write', regionId).addToLoad(
+          regionId,
+          checkString('A load', args[1]),
+          checkLoadedCells(args[2]),
+        )
+      case 'endLoad':
+        return this.regions(access, 'write', regionId)
+          .endLoad(regionId, checkString('A load', args[1]), checkBoolean('shouldApply', args[2]))
+          .catch(asDoubt)
       case 'directions':
         return this.services.directions()
       case 'adopt':

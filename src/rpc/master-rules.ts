@@ -1,8 +1,16 @@
-import { checkBoolean, checkList, checkString, show } from '../model/check.js'
+import { checkBoolean, checkInteger, checkList, checkString, show } from '../model/check.js'
 import { checkNamespaceName, checkTableName } from '../model/names.js'
 import { type Access, EVERYTHING, forbidden, type Right } from './access.js'
-import { checkRegionId, checkRowKey, optional } from './value-check.js'
-import type { MasterService } from './services.js'
+import { checkStoreImage } from './image-check.js'
+import { FILE_PART_BYTES, type MasterService } from './services.js'
+import {
+  ANY,
+  checkBinary,
+  checkFields,
+  checkRegionId,
+  checkRowKey,
+  optional,
+} from './value-check.js'
 
 type Rule = (access: Access, args: unknown[], master: MasterService) => Promise<void> | void
 
@@ -71,4 +79,24 @@ export const MASTER_RULES: Record<keyof MasterService, Rule> = {
   },
   restoreSnapshot: onSnapshot,
   deleteSnapshot: onSnapshot,
+  readSnapshot: onSnapshot,
+  async readSnapshotFile(access, args, master) {
+    await onSnapshot(access, args, master)
+    checkInteger('An offset', args[2], 0, ANY)
+  },
+  startRestore(access, args) {
+    access.check('admin', EVERYTHING)
+    args[0] = checkStoreImage(args[0])
+  },
+  addToRestore(access, args) {
+    access.check('admin', EVERYTHING)
+    const { bytes, fileBytes } = checkFields('A part', args[2])
+    checkBinary('a part', bytes, FILE_PART_BYTES)
+    checkInteger('fileBytes', fileBytes, 0, ANY)
+  },
+  endRestore(access, [, shouldApply]) {
+    access.check('admin', EVERYTHING)
+    checkBoolean('shouldApply', shouldApply)
+  },
+  verify: onStore('admin'),
 }

@@ -62,6 +62,10 @@ export function regionProxy(channel: Channel, timeoutMs: number): RegionService 
       channel.call('regionStatus', args, timeoutMs) as Promise<RegionStatus>,
     flush: (...args) => channel.call('flush', args) as Promise<void>,
     compact: (...args) => channel.call('compact', args) as Promise<void>,
+    startLoad: (...args) => channel.call('startLoad', args, timeoutMs) as Promise<string>,
+    addToLoad: (regionId, loadId, cells) =>
+      channel.call('addToLoad', [regionId, loadId, bytesOf(cells)], timeoutMs) as Promise<void>,
+    endLoad: (...args) => channel.call('endLoad', args) as Promise<void>,
   }
 }
 

@@ -19,6 +19,8 @@ const ONLY_READS: Record<keyof MasterService, boolean> = {
   listTables: true,
   listNamespaces: true,
   listSnapshots: true,
+  readSnapshot: true,
+  readSnapshotFile: true,
   createTable: false,
   alterTable: false,
   setTableEnabled: false,
@@ -37,6 +39,11 @@ const ONLY_READS: Record<keyof MasterService, boolean> = {
   cloneSnapshot: false,
   restoreSnapshot: false,
   deleteSnapshot: false,
+  startRestore: false,
+  addToRestore: false,
+  endRestore: false,
+  // It changes nothing, but may take longer than any deadline.
+  verify: false,
 }
 
 export interface RemoteOptions {

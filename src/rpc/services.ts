@@ -8,7 +8,9 @@ import type {
 import type { Clock, Random } from '../model/environment.js'
 import type { ErrorReport } from '../model/errors.js'
 import type { KeyRange } from '../model/key-range.js'
+import { MIB } from '../model/limits.js'
 import type { AttributeChanges, TableChanges, TableOptions } from '../model/table-options.js'
+import type { StoreImage, TableImage } from '../region/image.js'
 import type { RegionContents } from '../region/manifest.js'
 import type {
   MutationResult,
@@ -49,6 +51,13 @@ export interface RegionService {
   flush(regionId: number): Promise<void>
   compact(regionId: number, request: CompactionRequest): Promise<void>
   regionStatus(regionId: number): Promise<RegionStatus>
+
+  /** Begins a write of any size that bypasses the log, and returns its id. */
+  startLoad(regionId: number): Promise<string>
+  /** Packed cells with tags: each family's in order, and together. */
+  addToLoad(regionId: number, loadId: string, cells: Span): Promise<void>
+  /** Applies all of the load at once, or else gives it up. */
+  endLoad(regionId: number, loadId: string, shouldApply: boolean): Promise<void>
 }
 
 export interface RegionAssignment {
@@ -171,6 +180,21 @@ export interface Directions {
   readonly members: readonly string[]
 }
 
+export const FILE_PART_BYTES = MIB
+
+export interface FilePart {
+  /** `FILE_PART_BYTES` of them, or the rest of the file. */
+  readonly bytes: Uint8Array
+  readonly fileBytes: number
+}
+
+/** What a check of stored files found. */
+export interface Verdict {
+  readonly fileCount: number
+  readonly bytes: number
+  readonly problems: readonly string[]
+}
+
 /** What clients ask of the master. */
 export interface MasterService {
   locate(table: string): Promise<TableLocation>
@@ -205,6 +229,16 @@ export interface MasterService {
   cloneSnapshot(name: string, table: string): Promise<void>
   restoreSnapshot(name: string): Promise<void>
   deleteSnapshot(name: string): Promise<void>
+  readSnapshot(name: string): Promise<TableImage>
+  readSnapshotFile(name: string, path: string, offset: number): Promise<FilePart>
+
+  /** Begins to bring tables and snapshots in from a backup, and returns the restore's id. */
+  startRestore(image: StoreImage): Promise<string>
+  /** One file of the image after another, each from front to back. */
+  addToRestore(restoreId: string, path: string, part: FilePart): Promise<void>
+  /** Adds all of the image to the catalog at once, or else gives it up. */
+  endRestore(restoreId: string, shouldApply: boolean): Promise<void>
+  verify(): Promise<Verdict>
 }
 
 export interface Logger {

@@ -3,6 +3,7 @@ import {
   arePackedCells,
   Cell,
   CellType,
+  cellTypeName,
   isFamilyMarker,
   LENGTHS_BYTES,
   sameRow,
@@ -80,6 +81,21 @@ function isSoundOperation(): boolean {
 
 /** See model/operations.ts. */
 export function checkOperations(value: unknown, isOneRow: boolean): Span {
+  return checkCells(value, () => {
+    if (isOneRow && !sameRow(cell, first))
+      throw invalid('A mutation with a condition must be of one row')
+    return isSoundOperation()
+  })
+}
+
+/** Operations that leave nothing for the server to fill in. */
+export function checkLoadedCells(value: unknown): Span {
+  const isStorable = (): boolean =>
+    cellTypeName(cell.type) !== undefined && cell.familyLength > 0 && !cell.hasLatestTimestamp
+  return checkCells(value, () => isStorable() && isSoundOperation())
+}
+
+function checkCells(value: unknown, isSound: () => boolean): Span {
   const operations = spanOf(checkBinary('a mutation', value, MAX_MUTATION_BYTES + MIB))
   const { slab, end } = operations
   if (end === 0 || !arePackedCells(operations)) throw invalid('A mutation must be packed cells')
@@ -87,9 +103,7 @@ export function checkOperations(value: unknown, isOneRow: boolean): Span {
   for (let at = 0; at < end;) {
     at = cell.pointAtTagged(slab, at)
     checkRowLength('A row key', cell.rowLength)
-    if (!isSoundOperation()) throw invalid(`The operation at offset ${cell.offset} is malformed`)
-    if (isOneRow && !sameRow(cell, first))
-      throw invalid('A mutation with a condition must be of one row')
+    if (!isSound()) throw invalid(`The operation at offset ${cell.offset} is malformed`)
   }
   return operations
 }

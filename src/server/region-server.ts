@@ -13,10 +13,12 @@ import {
   unavailable,
 } from '../model/errors.js'
 import type { KeyRange } from '../model/key-range.js'
+import { Sessions } from '../model/sessions.js'
 import { chooseMinor } from '../region/compaction-policy.js'
 import type { RegionHost } from '../region/host.js'
 import { walDirectory } from '../region/layout.js'
-import type { RegionContents } from '../region/manifest.js'
+import { Load } from '../region/load.js'
+import { filesInUse, type RegionContents } from '../region/manifest.js'
 import { OpenFiles } from '../region/open-files.js'
 import type {
   MutationResult,
@@ -76,7 +78,8 @@ export class RegionServer implements RegionService, ServerControlService {
   private readonly maintenance: Maintenance
   private readonly throttle: WriteThrottle
   private readonly lease: Lease | undefined
-  private readonly load: LoadMonitor | undefined
+  private readonly monitor: LoadMonitor | undefined
+  private readonly loads: Sessions<Load>
   private frozenAtLastTick: Region[] = []
   private readonly pacer = new Pacer()
   private readonly stopTicking: () => void
@@ -86,12 +89,13 @@ export class RegionServer implements RegionService, ServerControlService {
   constructor(options: RegionServerOptions) {
     const { id, fs, root, storeId, clock, random, settings, master, lease, onError } = options
     this.lease = lease
-    this.load =
+    this.monitor =
       lease &&
       new LoadMonitor(settings.splitLoadPerSecond, (...report) =>
         master.regionOverloaded(...report),
       )
     this.settings = settings
+    this.loads = new Sessions('load', random)
     this.executor = new ThreadExecutor(fs)
     const pool = new ChunkPool(settings.memstoreBytes)
     const cache = new BlockCache(settings.blockCacheBytes)
@@ -127,7 +131,7 @@ export class RegionServer implements RegionService, ServerControlService {
 
   get(regionId: number, row: Span, spec: ReadSpec): Span | Promise<Span> {
     const region = this.served(regionId)
-    this.load?.note(region, row.slab, row.start, row.end - row.start)
+    this.monitor?.note(region, row.slab, row.start, row.end - row.start)
     return this.pacer.after(1, this.leased(region.get(row, spec)))
   }
 
@@ -140,7 +144,7 @@ export class RegionServer implements RegionService, ServerControlService {
     const region = this.served(regionId)
     const { slab, start, end } = operations
     const bytes = end - start
-    this.load?.note(
+    this.monitor?.note(
       region,
       slab,
       start + LENGTHS_BYTES + 2,
@@ -176,6 +180,26 @@ export class RegionServer implements RegionService, ServerControlService {
       return major ? store.references : chooseMinor(store.references, policy)
     }
     await this.leased(region.compact(choose))
+    this.maintenance.afterFilesChanged(region)
+  }
+
+  async startLoad(regionId: number): Promise<string> {
+    const region = this.served(regionId)
+    region.checkWritable()
+    return this.loads.start(new Load(region.state))
+  }
+
+  async addToLoad(regionId: number, loadId: string, cells: Span): Promise<void> {
+    await this.loads.run(loadId, (load) => load.of(this.served(regionId).state).add(cells))
+    return this.pacer.after(Infinity, undefined)
+  }
+
+  async endLoad(regionId: number, loadId: string, shouldApply: boolean): Promise<void> {
+    if (!shouldApply) return this.loads.end(loadId)
+    const region = this.served(regionId)
+    await this.leased(
+      this.loads.run(loadId, (load) => region.commitLoad(load.of(region.state)), true),
+    )
     this.maintenance.afterFilesChanged(region)
   }
 
@@ -250,7 +274,9 @@ export class RegionServer implements RegionService, ServerControlService {
   }
 
   async filesInUse(): Promise<FilesInUse> {
-    const listed = [...this.regions.values()].flatMap(({ state }) => state.manifest.files)
+    const listed = [...this.regions.values()].flatMap(({ state }) =>
+      filesInUse(state.manifest, state.table),
+    )
     return {
       regionIds: this.regionIds(),
       held: this.host.files.paths(),
@@ -301,6 +327,7 @@ export class RegionServer implements RegionService, ServerControlService {
     const regions = [...this.regions.values()]
     this.regions.clear()
     await mapConcurrently(regions, REGIONS_AT_ONCE, (region) => stopRegion(region).catch(note))
+    await this.loads.endAll()
     await stopLog().catch(note)
     await this.executor.stopIdleThreads()
     await this.host.files.closed()
@@ -322,7 +349,8 @@ export class RegionServer implements RegionService, ServerControlService {
   private tick(): void {
     this.host.wal.declareSync()
     this.maintenance.tick()
-    this.load?.tick()
+    this.loads.tick()
+    this.monitor?.tick()
     if (this.lease) this.refuseLongHeldWrites()
     if (++this.idleTicks % IDLE_TICKS !== 0) return
     this.host.pool.dropIdle()

@@ -92,11 +92,14 @@ test('a file whose draft cannot be synced is not published', async () => {
   expect(disk.readdirSync(root)).toEqual([])
 })
 
-test('drafts are hidden, and removed once stale', async () => {
+test('drafts are hidden, and removed once stale by a process that writes', async () => {
   for (const name of ['old', 'new']) disk.writeFileSync(`${root}/.windrow-draft-${name}`, X)
   disk.utimesSync(`${root}/.windrow-draft-old`, 1, 1)
   expect(await fs.list(root)).toEqual([])
-  expect(disk.readdirSync(root)).toEqual(['.windrow-draft-new'])
+  expect(disk.readdirSync(root)).toHaveLength(2)
+  await fs.createIfAbsent(`${root}/file`, X)
+  await fs.list(root)
+  expect(disk.readdirSync(root).sort()).toEqual(['.windrow-draft-new', 'file'])
 })
 
 test('short writes are finished, and a full disk is named', async () => {

@@ -1,0 +1,182 @@
+import type { Database } from '../../client/database.js'
+import { claimFolder } from '../../coordination/folder-claim.js'
+import type { FileSystem } from '../../fs/file-system.js'
+import { hasCode, StateError } from '../../model/errors.js'
+import { checkTableName } from '../../model/names.js'
+import { filesOf, type SnapshotImage, type TableImage } from '../../region/image.js'
+import { counted, type OnProgress } from '../progress.js'
+import { BackupFolder } from './backup-folder.js'
+import { FileCopier } from './file-copier.js'
+
+export interface BackupOptions {
+  /** Only these, and no snapshots. */
+  readonly tables?: readonly string[] | undefined
+  /** How many backups the folder keeps, this one included. The default is all. */
+  readonly keep?: number | undefined
+  readonly signal?: AbortSignal | undefined
+  readonly onProgress?: OnProgress | undefined
+}
+
+export interface BackupSummary {
+  readonly number: number
+  readonly tableCount: number
+  readonly snapshotCount: number
+  readonly fileCount: number
+  readonly copiedFiles: number
+  readonly copiedBytes: number
+}
+
+/** The snapshots that backups take are named for their folder, so that the next one finds what is left. */
+const TAKEN_BY_BACKUP = /^backup\.[0-9a-f]{16}\.\d+$/
+
+/** Adds a backup of a running store to the folder at `root`, and copies only the files that it lacks. */
+export async function backUp(
+  db: Database,
+  fs: FileSystem,
+  root: string,
+  options: BackupOptions = {},
+): Promise<BackupSummary> {
+  const { storeId } = await db.status({ signal: options.signal })
+  const folder = await BackupFolder.openFor(fs, root, storeId)
+  const release = fs.lockFolder(root) === undefined ? async () => {} : await claimFolder(root)
+  if (!release) throw new StateError('LOCKED', `Another backup to ${root} is under way`)
+  try {
+    const run = new BackupRun(db, folder, options)
+    await run.dropSnapshots()
+    // After a failure they stay until the next backup, if the store cannot be reached.
+    const summary = await run.copy().catch(async (error: unknown) => {
+      await run.dropSnapshots().catch(() => {})
+      throw error
+    })
+    await run.dropSnapshots()
+    await folder.keepOnly(options.keep ?? Infinity)
+    return summary
+  } finally {
+    await release()
+  }
+}
+
+class BackupRun {
+  private readonly prefix: string
+
+  constructor(
+    private readonly db: Database,
+    private readonly folder: BackupFolder,
+    private readonly options: BackupOptions,
+  ) {
+    this.prefix = `backup.${folder.id}.`
+  }
+
+  async copy(): Promise<BackupSummary> {
+    const { db, folder } = this
+    const { signal, onProgress } = this.options
+    const createdAtMs = Date.now()
+    const namespaces = await db.listNamespaces({ signal })
+    const taken = await this.snapshotTables()
+    const existing = this.options.tables ? [] : await this.readUsersSnapshots()
+
+    const latest = (await folder.numbers()).at(-1)
+    const trusted = latest === undefined ? {} : (await folder.read(latest)).fileBytes
+    const totalBytes = bytesBeyond(trusted, [...taken.values(), ...existing])
+    const copier: FileCopier = new FileCopier(folder.fs, folder.root, trusted, () =>
+      onProgress?.({
+        bytes: copier.copiedBytes,
+        totalBytes,
+        note: counted(copier.copiedFiles, 'file'),
+      }),
+    )
+    for (const [name, image] of taken) await this.copyFiles(copier, name, image)
+    const snapshots: SnapshotImage[] = []
+    for (const image of existing) {
+      await this.copyFiles(copier, image.name, image).then(
+        () => snapshots.push(image),
+        unlessDeleted,
+      )
+    }
+
+    const { fileBytes, copiedFiles, copiedBytes } = copier
+    const tables = [...taken.values()]
+    const number = await folder.add({ createdAtMs, namespaces, tables, snapshots, fileBytes })
+    const fileCount = filesOf([...tables, ...snapshots]).size
+    return {
+      number,
+      tableCount: tables.length,
+      snapshotCount: snapshots.length,
+      fileCount,
+      copiedFiles,
+      copiedBytes,
+    }
+  }
+
+  async dropSnapshots(): Promise<void> {
+    for (const { name } of await this.db.listSnapshots()) {
+      if (name.startsWith(this.prefix)) await this.db.deleteSnapshot(name)
+    }
+  }
+
+  /** All are taken before anything is copied, so that they are close in time. */
+  private async snapshotTables(): Promise<Map<string, TableImage>> {
+    const { db } = this
+    const { signal, tables } = this.options
+    const taken = new Map<string, TableImage>()
+    for (const table of new Set(tables?.map(checkTableName) ?? (await db.listTables({ signal })))) {
+      const name = `${this.prefix}${taken.size}`
+      signal?.throwIfAborted()
+      try {
+        // It is not cut short, or it might be made after the clean-up.
+        await db.createSnapshot(table, name)
+      } catch (error) {
+        if (!tables && hasCode(error, 'TABLE_NOT_FOUND')) continue
+        throw error
+      }
+      taken.set(name, await this.read(name))
+    }
+    return taken
+  }
+
+  private async readUsersSnapshots(): Promise<SnapshotImage[]> {
+    const images: SnapshotImage[] = []
+    for (const { name, createdAtMs } of await this.db.listSnapshots()) {
+      if (TAKEN_BY_BACKUP.test(name)) continue
+      await this.read(name).then(
+        (image) => images.push({ ...image, name, createdAtMs }),
+        unlessDeleted,
+      )
+    }
+    return images
+  }
+
+  private read(snapshot: string): Promise<TableImage> {
+    return this.db.askMaster('read', this.options.signal, (master) => master.readSnapshot(snapshot))
+  }
+
+  private async copyFiles(copier: FileCopier, snapshot: string, image: TableImage): Promise<void> {
+    for (const path of filesOf([image])) {
+      await copier.ensure(path, (offset) =>
+        this.db.askMaster('read', this.options.signal, (master) =>
+          master.readSnapshotFile(snapshot, path, offset),
+        ),
+      )
+    }
+  }
+}
+
+/** A snapshot that its owner deletes meanwhile is left out. */
+function unlessDeleted(error: unknown): void {
+  if (!hasCode(error, 'SNAPSHOT_NOT_FOUND')) throw error
+}
+
+/** An estimate. */
+function bytesBeyond(
+  known: Readonly<Record<string, number>>,
+  images: readonly TableImage[],
+): number {
+  const bytes = new Map<string, number>()
+  for (const { contents, startRow } of images.flatMap(({ regions }) => regions)) {
+    for (const { path, sizeBytes } of contents.files) {
+      if (known[path] === undefined)
+        bytes.set(`${path} ${Buffer.from(startRow).toString('hex')}`, sizeBytes)
+    }
+  }
+  return [...bytes.values()].reduce((sum, each) => sum + each, 0)
+}

@@ -1,0 +1,150 @@
+import type { Database } from '../../client/database.js'
+import type { FileSystem } from '../../fs/file-system.js'
+import { BlockCache } from '../../hfile/block-cache.js'
+import type { HFileReader } from '../../hfile/reader.js'
+import { type CellSink, drive } from '../../model/cursor.js'
+import type { FamilySettings, TableDescriptor } from '../../model/descriptors.js'
+import { invalid } from '../../model/errors.js'
+import { intersect } from '../../model/key-range.js'
+import { MIB } from '../../model/limits.js'
+import { newTable, type TableOptions, unknownFamily } from '../../model/table-options.js'
+import { mergeCursors } from '../../region/merged-cursor.js'
+import { openHFile } from '../../region/open-files.js'
+import { BoundedCursor, RowBounds } from '../../region/row-bounds.js'
+import { type Rewrite, Survivors } from '../../region/survivors.js'
+import { counted, type OnProgress } from '../progress.js'
+import { checkLoadable } from './cell-check.js'
+import { overlapping, type SourceFile, surveyFile } from './source-file.js'
+import { readSourceFolder, type SourceFolder } from './source-folder.js'
+
+export interface BulkLoadOptions {
+  readonly signal?: AbortSignal | undefined
+  readonly onProgress?: OnProgress | undefined
+}
+
+export interface BulkLoadSummary {
+  readonly fileCount: number
+  readonly cellCount: number
+  readonly isNewTable: boolean
+}
+
+type Rules = Omit<Rewrite, 'range'>
+
+const INDEX_CACHE_BYTES = 16 * MIB
+const PROGRESS_BYTES = MIB
+
+/** The HFiles in a folder, surveyed and ready to load. The folder is only read. */
+export class BulkLoad {
+  private constructor(
+    private readonly fs: FileSystem,
+    private readonly folder: SourceFolder,
+    private readonly files: readonly SourceFile[],
+    /** For a table that does not exist. */
+    private readonly schema: TableOptions,
+  ) {}
+
+  static async from(fs: FileSystem, root: string): Promise<BulkLoad> {
+    const folder = await readSourceFolder(fs, root)
+    const files: SourceFile[] = []
+    for (const part of folder.files) {
+      const file = await surveyFile(fs, part)
+      if (file) files.push(file)
+    }
+    const everyVersion = Object.fromEntries(
+      files.map(({ family }) => [family, { versions: 'all' as const }]),
+    )
+    const schema = { families: folder.families ?? everyVersion, splits: folder.splits }
+    if (Object.keys(schema.families).length === 0) throw invalid(`There are no HFiles in ${root}`)
+    return new BulkLoad(fs, folder, files, schema)
+  }
+
+  /** Each region takes all of its share or none, and doing it again changes nothing. */
+  async into(
+    db: Database,
+    name: string,
+    { signal, onProgress }: BulkLoadOptions = {},
+  ): Promise<BulkLoadSummary> {
+    const isNewTable = !(await db.tableExists(name, { signal }))
+    if (isNewTable) await db.createTable(name, this.schema, { ifNotExists: true, signal })
+    const table = await db.describeTable(name, { signal })
+    const families = Array.from(new Set(this.files.map(({ family }) => family)), (family) => ({
+      rules: this.rulesFor(table, family),
+      sets: overlapping(this.files.filter((file) => file.family === family)),
+    }))
+
+    /** By the first row of each region, so that one which is loaded again counts once. */
+    const tallies = new Map<string, number>()
+    const cellCount = (): number => [...tallies.values()].reduce((sum, count) => sum + count, 0)
+    let bytes = 0
+    let reportAt = 0
+    await db.table(name).load(async (range, sink) => {
+      const region = Buffer.from(range.startRow).toString('hex')
+      let count = 0
+      const checking: CellSink = {
+        add(cell) {
+          checkLoadable(cell)
+          count++
+          if ((bytes += cell.valueEnd - cell.offset) >= reportAt) {
+            reportAt = bytes + PROGRESS_BYTES
+            onProgress?.({ bytes, note: counted(cellCount() + count, 'cell') })
+          }
+          return sink.add(cell)
+        },
+      }
+      tallies.delete(region)
+      for (const { rules, sets } of families) {
+        for (const files of sets) await this.merge(files, { ...rules, range }, checking, signal)
+      }
+      tallies.set(region, count)
+    }, signal)
+    return {
+      fileCount: new Set(this.files.map(({ path }) => path)).size,
+      cellCount: cellCount(),
+      isNewTable,
+    }
+  }
+
+  /**
+   * A load is one write, whose markers cannot hide its own cells. So those are dropped here, by the
+   * rules that the files were written under. A whole table's markers have then done their work, and a
+   * job's are kept, since they are meant for what the table already holds.
+   */
+  private rulesFor(table: TableDescriptor, name: string): Rules {
+    const target = table.families.find((family) => family.name === name)
+    if (!target) throw unknownFamily(table, name)
+    const stored = this.folder.families?.[name]
+    const source: FamilySettings = stored
+      ? newTable(table.name, { families: { [name]: stored } }, () => 0).families[0]!
+      : { ...target, newVersionBehavior: false }
+    const areMarkersFinal = !source.newVersionBehavior && !target.newVersionBehavior
+    const family = { ...source, keepDeletedCells: areMarkersFinal && source.keepDeletedCells }
+    return { family, isComplete: stored !== undefined, nowMs: Date.now() }
+  }
+
+  private async merge(
+    files: readonly SourceFile[],
+    rewrite: Rewrite,
+    sink: CellSink,
+    signal: AbortSignal | undefined,
+  ): Promise<void> {
+    const needed = files.filter((file) => intersect(file, rewrite.range))
+    if (needed.length === 0) return
+    const cache = new BlockCache(INDEX_CACHE_BYTES)
+    const readers: HFileReader[] = []
+    try {
+      for (const { path } of needed) readers.push(await openHFile(this.fs, path, cache))
+      const cursors = needed.map(
+        (file, i) =>
+          new BoundedCursor(
+            readers[i]!.cursor({ cacheBlocks: false }, file.sequenceId),
+            new RowBounds(file),
+          ),
+      )
+      const survivors = new Survivors(mergeCursors(cursors), rewrite, signal)
+      await survivors.start()
+      await drive(() => survivors.copyTo(sink))
+    } finally {
+      await Promise.allSettled(readers.map((reader) => reader.close()))
+    }
+  }
+}
