@@ -31,6 +31,21 @@ export function validCalls(namespace: string, table: string, region: number) {
     families: { f: { versions: 2, ttlSeconds: 1000 } },
     splits: [Buffer.from('m'), 'x'],
   }
+  const file = 'data/t-1/2/f-3/0123456789abcdef'
+  const rows = { startRow: Buffer.alloc(0), endRow: Buffer.alloc(0) }
+  const reference = {
+    ...rows,
+    path: file,
+    familyId: 3,
+    sizeBytes: 1,
+    traits: 0,
+    agedFromMs: 0,
+    isMajor: false,
+  }
+  const image = {
+    table: { name: 'restored', enabled: true, families: [{ id: 3, name: 'f' }] },
+    regions: [{ ...rows, contents: { files: [reference], flushedSequenceId: 1, highestStamp: 1 } }],
+  }
   const calls: Record<string, [Need, ...args: unknown[]]> = {
     directions: ['anyone'],
     listTables: ['anyone'],
@@ -42,6 +57,14 @@ export function validCalls(namespace: string, table: string, region: number) {
     scan: [`read ${table}`, region, scanRequest()],
     regionStatus: [`read ${table}`, region],
     mutate: [`write ${table}`, region, packed('r', { put: { 'f:q': 'v' } }), ['c', 1, 0, []]],
+    startLoad: [`write ${table}`, region],
+    addToLoad: [
+      `write ${table}`,
+      region,
+      'load',
+      packed('r', { put: { 'f:q': 'v' }, timestamp: 1 }),
+    ],
+    endLoad: [`write ${table}`, region, 'load', true],
     flush: [`admin ${table}`, region],
     compact: [`admin ${table}`, region, { major: true, family: 'f' }],
     sweep: ['admin of anything'],
@@ -51,6 +74,15 @@ export function validCalls(namespace: string, table: string, region: number) {
     alterTable: [`admin ${table}`, table, { families: { g: { versions: 1 } } }],
     setTableEnabled: [`admin ${table}`, table, true],
     createSnapshot: [`admin ${table}`, table, 'other'],
+    readSnapshot: [`admin ${table}`, 's'],
+    readSnapshotFile: [`admin ${table}`, 's', file, 0],
+    startRestore: [
+      'admin *',
+      { namespaces: [{ name: 'n', attributes: {} }], tables: [image], snapshots: [] },
+    ],
+    addToRestore: ['admin *', 'restore', file, { bytes: row, fileBytes: 1 }],
+    endRestore: ['admin *', 'restore', true],
+    verify: ['admin *'],
     cloneSnapshot: [`admin @${namespace}`, 's', `${table}2`],
     restoreSnapshot: [`admin ${table}`, 's'],
     deleteSnapshot: [`admin ${table}`, 's'],

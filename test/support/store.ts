@@ -11,6 +11,7 @@ import {
   type Table,
   type TableOptions,
 } from '../../src/index.js'
+import { isHFile } from '../../src/region/layout.js'
 import { FakeClock } from './clock.js'
 
 export const ROOT = '/store'
@@ -92,6 +93,10 @@ export class TestStore {
     const onError = (error: Error) => void this.backgroundErrors.push(error)
     this.db = await open(ROOT, { fs, clock, onError, ...this.options })
   }
+}
+
+export function hfilesIn(fs: MemoryFileSystem) {
+  return fs.paths().filter(isHFile)
 }
 
 export function text(bytes: Uint8Array) {
