@@ -18,7 +18,6 @@ async function remains() {
   await store.table.put('b', { 'f:q': 'b' })
   await store.table.compact({ major: true })
   await store.table.split('b')
-  await store.db.askMaster('repeatable', undefined, (master) => master.sweep())
   for (const row of ['c', 'd']) await store.table.put(row, { 'f:q': row })
   return store.fs.afterProcessCrash()
 }
@@ -33,7 +32,8 @@ test('a sound store passes, and is only read', async () => {
 
 test('each file that is damaged or missing is named', async () => {
   const sound = await remains()
-  const paths = sound.paths().filter((path) => !/\.regioninfo|has-\d+$/.test(path))
+  // Region 3 has been split, and its folder stays only for its HFiles.
+  const paths = sound.paths().filter((path) => !/\.regioninfo|has-\d+$|3\/\.manifest/.test(path))
   expect(paths.length).toBeGreaterThan(10)
   for (const path of paths) {
     const fs = sound.afterProcessCrash()
