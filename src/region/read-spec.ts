@@ -56,8 +56,11 @@ export interface ScanRequest {
   readonly maxRows: number
   /** The batch ends with the row that takes it past this. */
   readonly maxBytes: number
-  /** 'cells' lets a wide row be sent in parts; 'count' sends no cells at all. */
-  readonly output: 'rows' | 'cells' | 'count'
+  /**
+   * 'cells' lets a wide row be sent in parts, and 'tagged' also follows each cell with its tags,
+   * which hold its own TTL. 'count' sends no cells at all.
+   */
+  readonly output: 'rows' | 'cells' | 'tagged' | 'count'
 }
 
 export interface ScanBatch {

@@ -4,7 +4,7 @@ import { spansRows } from '../filter/tree.js'
 import { NO_BYTES, printable, Slab } from '../model/bytes.js'
 import type { CellWriter } from '../model/cell-writer.js'
 import { Cell } from '../model/cell.js'
-import { InputError } from '../model/errors.js'
+import { InputError, invalid } from '../model/errors.js'
 import { MAX_WHOLE_ROW_BYTES, MIB } from '../model/limits.js'
 import type { ReadSpec, ScanRequest } from './read-spec.js'
 
@@ -37,6 +37,9 @@ export class RowSink {
     reversed: boolean,
     filterState: readonly number[] | undefined,
   ) {
+    if (output === 'tagged' && (spec.filter || spec.keysOnly)) {
+      throw invalid('A scan for cells with their tags takes no filter')
+    }
     this.filter = spec.filter && startFilter(spec.filter, { reversed, state: filterState })
     this.keysOnly = spec.keysOnly
     this.holdsRows = this.filter?.holdsRows ?? false
@@ -95,11 +98,12 @@ export class RowSink {
     }
     if (replacedValue === undefined) writer.add(cell)
     else writer.addWithValue(cell, replacedValue)
+    if (this.output === 'tagged') writer.addTags(cell.ttlMs())
     if (writer.length - this.rowStart > ROW_PART_BYTES) this.limitRow(cell)
   }
 
   private limitRow(cell: Cell): void {
-    if (this.output === 'cells' && !this.holdsRows) {
+    if ((this.output === 'cells' || this.output === 'tagged') && !this.holdsRows) {
       this.isCut = !this.filter?.finished
       this.cutAfter = new Cell().assign(cell)
     } else if (this.writer.length - this.rowStart > MAX_WHOLE_ROW_BYTES) {

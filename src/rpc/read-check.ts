@@ -108,6 +108,6 @@ export function checkScanRequest(value: unknown): ScanRequest {
     reversed: checkBoolean('reversed', request['reversed']),
     maxRows: maxRows === Infinity ? maxRows : checkInteger('maxRows', maxRows, 0, ANY),
     maxBytes: checkInteger('maxBytes', request['maxBytes'], 1, MAX_SCAN_BATCH_BYTES),
-    output: checkChoice('output', request['output'], ['rows', 'cells', 'count'] as const),
+    output: checkChoice('output', request['output'], ['rows', 'cells', 'tagged', 'count'] as const),
   }
 }
