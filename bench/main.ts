@@ -7,6 +7,7 @@ const SUITES: Record<string, () => Promise<{ run(): Promise<void> }>> = {
   micro: () => import('./micro.js'),
   wide: () => import('./wide.js'),
   memory: () => import('./memory.js'),
+  import: () => import('./import.js'),
   cluster: () => import('./cluster.js'),
   inbox: () => import('./inbox.js'),
 }

@@ -8,6 +8,7 @@ import { DEFAULT_PORTS, flagOf, type Role, settingsOf } from './setting-table.js
 import type { ShellFlags } from './shell-command.js'
 import { withStoreFlags } from './store-flags.js'
 import type { GrantFlags } from './token-command.js'
+import { addTransferCommands } from './transfer-commands.js'
 import { VERSION } from './version.js'
 
 /* Each command loads its code when it runs, so that none pays for the others. */
@@ -42,6 +43,8 @@ withStoreFlags(program.command('shell'))
     const { runShell } = await import('./shell-command.js')
     exit(await runShell(script, flags))
   })
+
+addTransferCommands(program, exit)
 
 const ROLES: [Role, string][] = [
   ['serve', 'serve a store from this process'],

@@ -1,4 +1,4 @@
-import { NO_BYTES, type Span } from '../model/bytes.js'
+import { copyBytes, NO_BYTES, type Span } from '../model/bytes.js'
 import { CellWriter } from '../model/cell-writer.js'
 import {
   CellType,
@@ -60,7 +60,8 @@ export class MutationEncoder {
   private readonly writer = new CellWriter(2 * PIECE_BYTES)
   private pieces: Span[] = []
   private families: string[] = []
-  private row: Bytes = ''
+  /** The key of the row under way. */
+  private readonly row = new CellWriter()
   private rowStart = 0
 
   start(): this {
@@ -71,16 +72,33 @@ export class MutationEncoder {
   }
 
   startRow(row: Bytes): this {
-    if (this.writer.length >= PIECE_BYTES) this.pieces.push(this.writer.take())
-    this.row = row
-    this.rowStart = this.writer.length
+    this.endRow()
+    checkRowLength('A row key', writeBytes(this.row, 'A row key', row))
     return this
+  }
+
+  startRowAt({ slab, start, end }: Span): void {
+    this.endRow()
+    checkRowLength('A row key', end - start)
+    this.row.addBytes(slab, start, end - start)
+  }
+
+  /** Puts the last row beyond `dropRow`. */
+  endRow(): void {
+    if (this.writer.length >= PIECE_BYTES) this.pieces.push(this.writer.take())
+    this.rowStart = this.writer.length
+    this.row.truncate(0)
+  }
+
+  /** Takes back what the last row was given, even if that failed halfway. */
+  dropRow(): void {
+    this.writer.truncate(this.rowStart)
   }
 
   finish(): EncodedMutations {
     if (this.writer.length > 0) this.pieces.push(this.writer.take())
     const encoded = { pieces: this.pieces, families: this.families }
-    this.start().row = ''
+    this.start()
     return encoded
   }
 
@@ -169,36 +187,45 @@ export class MutationEncoder {
     return this
   }
 
-  private add(
+  /** Puts a value that is bytes of a slab already. The caller has checked the timestamp and TTL. */
+  putSpan(column: ParsedColumn, value: Span, timestamp: bigint, ttlMs: number): void {
+    const valueLength = value.end - value.start
+    const keyLength = this.addKey(CellType.Put, column, timestamp)
+    this.writer.addBytes(value.slab, value.start, valueLength)
+    this.endCell(keyLength, valueLength, ttlMs)
+  }
+
+  add(
     type: number,
-    { family, name, familyLength }: ParsedColumn,
+    column: ParsedColumn,
     value: unknown,
     timestamp: bigint | undefined,
     ttlMs: number,
   ): void {
-    if (familyLength > 0 && !this.families.includes(family)) this.families.push(family)
-    const { writer } = this
-    const nameLength = name.end - name.start
-    // The writer may move as it grows, so the fixed fields are filled in last.
-    const cellStart = writer.length
-    writer.skip(LENGTHS_BYTES + 2)
-    const rowLength = writeBytes(writer, 'A row key', this.row)
-    checkRowLength('A row key', rowLength)
-    writer.skip(1)
-    writer.addBytes(name.slab, name.start, nameLength)
-    writer.skip(9)
-    const valueLength = writeBytes(writer, 'A value', value)
-    const keyLength = KEY_OVERHEAD_BYTES + rowLength + nameLength
-    if (keyLength + valueLength > MAX_CELL_BYTES)
-      throw cellTooLarge('A cell', keyLength + valueLength)
+    const keyLength = this.addKey(type, column, timestamp)
+    this.endCell(keyLength, writeBytes(this.writer, 'A value', value), ttlMs)
+  }
 
-    const { view } = writer.slab
-    const at = writer.start + cellStart
-    const keyEnd = at + LENGTHS_BYTES + keyLength
-    view.setInt32(at, keyLength)
-    view.setInt32(at + 4, valueLength)
-    view.setUint16(at + LENGTHS_BYTES, rowLength)
-    view.setUint8(at + LENGTHS_BYTES + 2 + rowLength, familyLength)
+  /** Begins a cell, and returns the length of its key. */
+  private addKey(
+    type: number,
+    { family, name, familyLength }: ParsedColumn,
+    timestamp: bigint | undefined,
+  ): number {
+    if (familyLength > 0 && !this.families.includes(family)) this.families.push(family)
+    const { writer, row } = this
+    const rowLength = row.length
+    const nameLength = name.end - name.start
+    const keyLength = KEY_OVERHEAD_BYTES + rowLength + nameLength
+    writer.skip(LENGTHS_BYTES + keyLength)
+    const { slab, end: keyEnd } = writer
+    const { view } = slab
+    const keyStart = keyEnd - keyLength
+    view.setInt32(keyStart - LENGTHS_BYTES, keyLength)
+    view.setUint16(keyStart, rowLength)
+    copyBytes(row.slab, row.start, rowLength, slab, keyStart + 2)
+    view.setUint8(keyStart + 2 + rowLength, familyLength)
+    copyBytes(name.slab, name.start, nameLength, slab, keyStart + 3 + rowLength)
     if (timestamp === undefined) {
       view.setInt32(keyEnd - 9, LATEST_HIGH)
       view.setUint32(keyEnd - 5, LATEST_LOW)
@@ -206,6 +233,15 @@ export class MutationEncoder {
       view.setBigInt64(keyEnd - 9, timestamp)
     }
     view.setUint8(keyEnd - 1, type)
+    return keyLength
+  }
+
+  /** Follows the value. */
+  private endCell(keyLength: number, valueLength: number, ttlMs: number): void {
+    const { writer } = this
+    const cellLength = keyLength + valueLength
+    if (cellLength > MAX_CELL_BYTES) throw cellTooLarge('A cell', cellLength)
+    writer.slab.view.setInt32(writer.end - cellLength - 4, valueLength)
     writer.addTags(ttlMs)
     if (writer.length - this.rowStart > MAX_MUTATION_BYTES) {
       throw new InputError(

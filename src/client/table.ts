@@ -111,6 +111,11 @@ export class Table {
     this.#router = new Router(dispatcher, name)
   }
 
+  /** @internal For imports and exports, which keep cells packed. */
+  static routerOf(table: Table): Router {
+    return table.#router
+  }
+
   /** Undefined if the row has no cell that the options ask for. */
   async get(row: Bytes, options?: GetOptions): Promise<Row | undefined> {
     const cells = this.#get(packRow(row), getSpec(options), signalOf(options))
