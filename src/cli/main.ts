@@ -4,6 +4,8 @@ import { isatty } from 'node:tty'
 import { Command, Option } from 'commander'
 import { hasCode, toError } from '../model/errors.js'
 import { safeText } from '../shell/output/escape.js'
+import { addBackupCommands } from './backup-commands.js'
+import { collect } from './flag-values.js'
 import { DEFAULT_PORTS, flagOf, type Role, settingsOf } from './setting-table.js'
 import type { ShellFlags } from './shell-command.js'
 import { withStoreFlags } from './store-flags.js'
@@ -45,6 +47,7 @@ withStoreFlags(program.command('shell'))
   })
 
 addTransferCommands(program, exit)
+addBackupCommands(program, exit)
 
 const ROLES: [Role, string][] = [
   ['serve', 'serve a store from this process'],
@@ -79,8 +82,6 @@ function tokenCommand(usage: string, description: string): Command {
   const data = new Option('--data <dir>', "the store's folder").env('WINDROW_DATA')
   return token.command(usage).description(description).addOption(data.makeOptionMandatory())
 }
-
-const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value]
 
 tokenCommand('create', 'print a new token, which cannot be shown again')
   .option('--name <name>', 'whom it is for', '')

@@ -1,24 +1,17 @@
-import { resolve } from 'node:path'
-import { Catalog } from '../catalog/catalog.js'
 import { LocalFileSystem } from '../fs/local.js'
-import { invalid, StateError } from '../model/errors.js'
+import { invalid } from '../model/errors.js'
 import { type Right, RIGHTS } from '../rpc/access.js'
 import { Tokens } from '../rpc/tokens.js'
 import { safeText } from '../shell/output/escape.js'
-import { checkFolderPath } from './settings.js'
+import { existingStore } from './existing-store.js'
 
 /* Each returns what to print. None takes the folder's lock, so they work while the store runs. */
 
 export type GrantFlags = Partial<Record<Right, string[]>>
 
 async function tokensIn(data: string): Promise<Tokens> {
-  const fs = new LocalFileSystem()
-  const root = resolve(checkFolderPath('--data', data))
-  if (await Catalog.read(fs, root)) return new Tokens(fs, root)
-  throw new StateError(
-    'NOT_A_STORE',
-    `${root} is not a Windrow store. Tokens are kept in a store, so open or serve it first.`,
-  )
+  const advice = '. Tokens are kept in a store, so open or serve it first.'
+  return new Tokens(new LocalFileSystem(), await existingStore(data, advice))
 }
 
 export async function createToken(data: string, name: string, flags: GrantFlags): Promise<string> {

@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander'
+import { invalid } from '../model/errors.js'
 import type { ExportFlags } from './export-command.js'
 import type { ImportFlags } from './import-command.js'
 import { withStoreFlags } from './store-flags.js'
@@ -25,10 +26,34 @@ export function addTransferCommands(program: Command, exit: (status: number) => 
     .option('--encoding <name>', 'such as windows-1252 (default: UTF-8, or as a BOM says)')
     .option('--keep-empty', 'store an empty field as an empty cell')
     .option('--timestamp <number>', 'for cells that have none (default: when the import began)')
-    .action(async (table: string, file: string | undefined, flags: ImportFlags) => {
-      const { runImport } = await import('./import-command.js')
-      exit(await runImport(table, file, flags))
-    })
+    .addOption(
+      new Option(
+        '--hfiles <dir>',
+        'in place of a file: HFiles from HBase, Spark or an export',
+      ).conflicts([
+        'key',
+        'family',
+        'columns',
+        'header',
+        'format',
+        'delimiter',
+        'quotes',
+        'encoding',
+        'keepEmpty',
+        'timestamp',
+      ]),
+    )
+    .action(
+      async (table: string, file: string | undefined, flags: ImportFlags & { hfiles?: string }) => {
+        if (flags.hfiles !== undefined) {
+          if (file !== undefined) throw invalid('--hfiles takes the place of a file')
+          const { runBulkLoad } = await import('./bulk-load-command.js')
+          exit(await runBulkLoad(table, flags.hfiles, flags))
+        }
+        const { runImport } = await import('./import-command.js')
+        exit(await runImport(table, file, flags))
+      },
+    )
 
   withStoreFlags(program.command('export'), "the store's folder")
     .description('write a table, or a range of it, as CSV, JSON Lines or HFiles')

@@ -55,7 +55,7 @@ test('files that overlap each other and cross regions arrive whole', async () =>
     'g/.1.crc': Buffer.from('checksums'),
     _SUCCESS: Buffer.alloc(0),
   })
-  expect(summary).toEqual({ fileCount: 3, cellCount: 5, isNewTable: false })
+  expect(summary).toEqual({ fileCount: 3, cellCount: 5 })
   await expectCells(store, [
     'a/f:q@1=1',
     `c/f:q@${2n ** 63n - 2n}=4`,

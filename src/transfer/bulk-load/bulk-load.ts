@@ -12,6 +12,7 @@ import { mergeCursors } from '../../region/merged-cursor.js'
 import { openHFile } from '../../region/open-files.js'
 import { BoundedCursor, RowBounds } from '../../region/row-bounds.js'
 import { type Rewrite, Survivors } from '../../region/survivors.js'
+import { describeTarget, prepareTable } from '../import/target.js'
 import { counted, type OnProgress } from '../progress.js'
 import { checkLoadable } from './cell-check.js'
 import { overlapping, type SourceFile, surveyFile } from './source-file.js'
@@ -20,12 +21,12 @@ import { readSourceFolder, type SourceFolder } from './source-folder.js'
 export interface BulkLoadOptions {
   readonly signal?: AbortSignal | undefined
   readonly onProgress?: OnProgress | undefined
+  readonly onNote?: (note: string) => void
 }
 
 export interface BulkLoadSummary {
   readonly fileCount: number
   readonly cellCount: number
-  readonly isNewTable: boolean
 }
 
 type Rules = Omit<Rewrite, 'range'>
@@ -39,34 +40,31 @@ export class BulkLoad {
     private readonly fs: FileSystem,
     private readonly folder: SourceFolder,
     private readonly files: readonly SourceFile[],
-    /** For a table that does not exist. */
-    private readonly schema: TableOptions,
+    /** Of the table that the files came from, if that is known. */
+    private readonly schema: TableOptions | undefined,
   ) {}
 
-  static async from(fs: FileSystem, root: string): Promise<BulkLoad> {
+  /** `exported` is the schema that came with the files, if they are an export of ours. */
+  static async from(fs: FileSystem, root: string, exported?: TableOptions): Promise<BulkLoad> {
     const folder = await readSourceFolder(fs, root)
     const files: SourceFile[] = []
     for (const part of folder.files) {
       const file = await surveyFile(fs, part)
       if (file) files.push(file)
     }
-    const everyVersion = Object.fromEntries(
-      files.map(({ family }) => [family, { versions: 'all' as const }]),
-    )
-    const schema = { families: folder.families ?? everyVersion, splits: folder.splits }
-    if (Object.keys(schema.families).length === 0) throw invalid(`There are no HFiles in ${root}`)
-    return new BulkLoad(fs, folder, files, schema)
+    const known =
+      exported ?? (folder.families && { families: folder.families, splits: folder.splits })
+    if (files.length === 0 && !known) throw invalid(`There are no HFiles in ${root}`)
+    return new BulkLoad(fs, folder, files, known)
   }
 
   /** Each region takes all of its share or none, and doing it again changes nothing. */
   async into(
     db: Database,
     name: string,
-    { signal, onProgress }: BulkLoadOptions = {},
+    { signal, onProgress, onNote = () => {} }: BulkLoadOptions = {},
   ): Promise<BulkLoadSummary> {
-    const isNewTable = !(await db.tableExists(name, { signal }))
-    if (isNewTable) await db.createTable(name, this.schema, { ifNotExists: true, signal })
-    const table = await db.describeTable(name, { signal })
+    const table = await this.prepare(db, name, onNote)
     const families = Array.from(new Set(this.files.map(({ family }) => family)), (family) => ({
       rules: this.rulesFor(table, family),
       sets: overlapping(this.files.filter((file) => file.family === family)),
@@ -100,8 +98,18 @@ export class BulkLoad {
     return {
       fileCount: new Set(this.files.map(({ path }) => path)).size,
       cellCount: cellCount(),
-      isNewTable,
     }
+  }
+
+  private async prepare(
+    db: Database,
+    name: string,
+    onNote: (note: string) => void,
+  ): Promise<TableDescriptor> {
+    const target = await describeTarget(db, name)
+    const keepingAll = this.files.map(({ family }) => [family, { versions: 'all' }] as const)
+    const guessed = { families: target.families ? {} : Object.fromEntries(keepingAll) }
+    return prepareTable(db, target, this.schema ?? guessed, onNote)
   }
 
   /**
