@@ -1,12 +1,12 @@
 import { cpSync, readdirSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { windrow } from '../cli/bin.js'
+import { windrowWith } from '../cli/bin.js'
 import { temporaryFolder } from '../support/store.js'
 import { runShell, sharedHBase } from './hbase.js'
 
 const SCAN = "scan 'moving', VERSIONS => 10"
-/** Times are left as numbers by neither shell, but both are in UTC. */
+
 const cellsIn = (output: string) =>
   output
     .split('\n')
@@ -41,9 +41,11 @@ test('a table that HBase wrote, and has half split, moves over with one command'
   const names = readdirSync(join(folder, 'moving'), { recursive: true, encoding: 'utf8' })
   expect(names.filter((name) => /\/[0-9a-f]+\.[0-9a-f]{32}$/.test(name))).not.toEqual([])
 
-  const imported = await windrow(folder, 'import', '--hfiles', 'moving', 'moving').finish()
+  const imported = await windrowWith({}, folder, 'import', '--hfiles', 'moving', 'moving').finish()
   expect(imported.status, imported.stderr).toBe(0)
-  const shown = await windrow(folder, 'shell', '--hbase2').finish(`${SCAN}\ndescribe 'moving'\n`)
+  const shown = await windrowWith({ TZ: 'UTC' }, folder, 'shell', '--hbase2').finish(
+    `${SCAN}\ndescribe 'moving'\n`,
+  )
   expect(cellsIn(shown.stdout)).toEqual(expected)
-  expect(shown.stdout).toMatch(/NAME => 'b'.*NEW_VERSION_BEHAVIOR => 'true'/)
+  expect(shown.stdout).toMatch(/NAME => 'b'.*'NEW_VERSION_BEHAVIOR' => 'true'/)
 })
