@@ -249,6 +249,7 @@ describe('an AbortSignal', () => {
     restoreSnapshot: (db, _, o) => db.restoreSnapshot('s', o),
     deleteSnapshot: (db, _, o) => db.deleteSnapshot('s', o),
     status: (db, _, o) => db.status(o),
+    askMaster: (db, _, o) => db.askMaster('read', o.signal, (master) => master.listTables()),
     balance: (db, _, o) => db.balance(o),
     setBalancing: (db, _, o) => db.setBalancing(false, o),
   }
@@ -265,6 +266,7 @@ describe('an AbortSignal', () => {
       'constructor',
       'constructor',
       'listen',
+      'load',
       'table',
     ])
     link.stall()
