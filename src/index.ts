@@ -6,6 +6,13 @@ export type * from './client/options.js'
 export type { Cell, CellOfRow, Row } from './client/row.js'
 export type { Scan } from './client/scan.js'
 export type { RegionInfo, Table } from './client/table.js'
+export { defineTable } from './client/typed/define-table.js'
+export type { Duration } from './client/typed/duration.js'
+export type { Listing, Page } from './client/typed/listing.js'
+export type * from './client/typed/t.js'
+export { t } from './client/typed/t.js'
+export type { TypedTable } from './client/typed/typed-table.js'
+export type * from './client/typed/types.js'
 export type {
   Listener,
   ListenOptions,

@@ -20,6 +20,8 @@ import type { CallOptions } from './options.js'
 import { checkCallOptions } from './read-options.js'
 import type { CallKind } from './retry.js'
 import { Table } from './table.js'
+import type { TypedTable } from './typed/typed-table.js'
+import type { TableDefinition } from './typed/types.js'
 
 /** An open store: its tables and their administration. Get it from `open`. */
 export class Database implements AsyncDisposable {
@@ -52,6 +54,19 @@ export class Database implements AsyncDisposable {
       }),
     )
     return this.table(name)
+  }
+
+  /**
+   * The table of a `defineTable`: created, or given what is new in the schema. A change that would
+   * lose data is refused. Any number of processes may call it at once.
+   */
+  async ensure<D extends TableDefinition>(
+    definition: D,
+    options?: CallOptions,
+  ): Promise<TypedTable<D>> {
+    const signal = checkCallOptions('ensure', options)
+    const { ensure } = await import('./typed/ensure.js')
+    return ensure(this, this.#dispatcher, definition, { signal })
   }
 
   /** The table stays online. */

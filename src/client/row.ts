@@ -1,4 +1,4 @@
-import { compareBytes, type Slab } from '../model/bytes.js'
+import { compareBytes, type Slab, type Span } from '../model/bytes.js'
 import {
   Cell as PackedCell,
   CellType,
@@ -13,13 +13,27 @@ import { parseColumn } from './columns.js'
 import type { Column } from './options.js'
 
 /** One version of one column. */
-export interface Cell {
-  readonly family: string
-  readonly qualifier: Uint8Array
-  readonly timestamp: bigint
-  readonly value: Uint8Array
+export class Cell {
   /** Only raw scans return delete markers, and only markers have this. */
-  readonly type?: Exclude<CellTypeName, 'Put'>
+  declare readonly type?: Exclude<CellTypeName, 'Put'>
+
+  /** @internal */
+  constructor(
+    readonly family: string,
+    readonly qualifier: Uint8Array,
+    readonly timestamp: bigint,
+    readonly value: Uint8Array,
+  ) {}
+
+  /** The qualifier read as UTF-8. */
+  get qualifierText(): string {
+    return textOf(this.qualifier)
+  }
+
+  /** The value read as UTF-8. */
+  get valueText(): string {
+    return textOf(this.value)
+  }
 }
 
 export interface CellOfRow extends Cell {
@@ -28,14 +42,16 @@ export interface CellOfRow extends Cell {
 
 const packed = new PackedCell()
 
+function textOf({ buffer, byteOffset, length }: Uint8Array): string {
+  return Buffer.from(buffer, byteOffset, length).toString()
+}
+
 function unpack(cell: PackedCell): Cell {
   const family = familyName(cell)
   const qualifier = cell.qualifier()
-  if (cell.type === CellType.Put) {
-    return { family, qualifier, timestamp: cell.timestamp, value: cell.value() }
-  }
+  if (cell.type === CellType.Put) return new Cell(family, qualifier, cell.timestamp, cell.value())
   const type = cellTypeName(cell.type) as Cell['type']
-  return { family, qualifier, timestamp: markerTime(cell), value: new Uint8Array(0), type }
+  return Object.assign(new Cell(family, qualifier, markerTime(cell), new Uint8Array(0)), { type })
 }
 
 /** The cells of one row, decoded only when asked for. All that it returns is the caller's. */
@@ -50,6 +66,11 @@ export class Row {
     this.#slab = slab
     this.#start = start
     this.#end = end
+  }
+
+  /** @internal */
+  get packed(): Span {
+    return { slab: this.#slab, start: this.#start, end: this.#end }
   }
 
   get key(): Uint8Array {

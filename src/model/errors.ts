@@ -21,6 +21,8 @@ export class StateError extends WindrowError<
   | 'TABLE_DISABLED'
   | 'TABLE_ENABLED'
   | 'TABLE_READ_ONLY'
+  | 'TABLE_CHANGED'
+  | 'SCHEMA_MISMATCH'
   | 'NAMESPACE_NOT_FOUND'
   | 'NAMESPACE_EXISTS'
   | 'NAMESPACE_NOT_EMPTY'

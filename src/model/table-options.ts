@@ -19,7 +19,7 @@ import {
   type TableDescriptor,
   type TableSettings,
 } from './descriptors.js'
-import { InputError, invalid } from './errors.js'
+import { InputError, invalid, StateError } from './errors.js'
 import {
   GIB,
   KIB,
@@ -57,6 +57,8 @@ export interface TableOptions extends SettingOptions {
 export interface TableChanges extends SettingOptions {
   /** Adds a family or changes the settings named; null drops it with its data. */
   readonly families?: Readonly<Record<string, FamilyOptions | null>>
+  /** Fails with `TABLE_CHANGED` unless the table is still as `describeTable` gave it here. */
+  readonly ifStill?: TableDescriptor
 }
 
 const FAMILY_DEFAULTS: FamilySettings = {
@@ -184,7 +186,14 @@ export function alteredTable(
   changes: TableChanges,
   newId: () => number,
 ): TableDescriptor {
-  checkKeys('the changes to a table', changes, ['families', ...Object.keys(TABLE_CHECKS)])
+  checkKeys('the changes to a table', changes, [
+    'families',
+    'ifStill',
+    ...Object.keys(TABLE_CHECKS),
+  ])
+  // As JSON, a descriptor is the same whether or not it has crossed a socket.
+  if (changes.ifStill !== undefined && JSON.stringify(changes.ifStill) !== JSON.stringify(table))
+    throw new StateError('TABLE_CHANGED', `Table ${table.name} was changed meanwhile`)
   checkRecord('families', changes.families ?? {})
   const families = new Map(table.families.map((family) => [family.name, family]))
   for (const [name, options] of Object.entries(changes.families ?? {})) {

@@ -21,6 +21,7 @@ export function describeClient(store: () => Database) {
       await table.putMany([{ row: new Uint8Array([0]), cells: [{ ...binary, value: 'v' }] }])
       const [z, missing, zero] = await table.getMany(['z', 'none', '\0'])
       expect(valuesOf(z)).toEqual(['f:=', 'f:a:b=wörld 世界'])
+      expect(z!.cells[1]).toMatchObject({ qualifierText: 'a:b', valueText: 'wörld 世界' })
       expect([z!.keyText, z!.cells[0]!.timestamp, z!.text('f:other')]).toEqual([
         'z',
         17n,

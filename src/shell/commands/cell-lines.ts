@@ -1,8 +1,10 @@
 import type { CellOfRow } from '../../client/row.js'
+import type { TableDescriptor } from '../../model/descriptors.js'
 import type { Dialect } from '../dialect.js'
-import { safeLine } from '../output/escape.js'
+import { readable, safeLine } from '../output/escape.js'
 import { formatted, type Formatter } from '../output/formatters.js'
 import { jsonBytes, type Printer } from '../output/printer.js'
+import { type ShowTyped, typedValues } from '../output/typed-values.js'
 import { type ByteString, fromBytes, fromText } from '../ruby/byte-string.js'
 
 export interface CellStyle {
@@ -15,6 +17,7 @@ export interface CellStyle {
 
 interface ShownColumn {
   readonly text: string
+  readonly showTyped: ShowTyped | undefined
   readonly formatter: Formatter | undefined
 }
 
@@ -32,6 +35,8 @@ export class CellLines {
     private readonly dialect: Dialect,
     private readonly style: CellStyle,
     private readonly showsRow: boolean,
+    /** Given if values are to be shown as the types of its schema. */
+    private readonly table: TableDescriptor | undefined,
   ) {}
 
   /** Returns whether the cell is the first of its row. */
@@ -66,9 +71,7 @@ export class CellLines {
   private printText(cell: CellOfRow): void {
     const { maxLength } = this.style
     const column = this.column(cell.family, fromBytes(cell.qualifier))
-    const content = cell.type
-      ? `type=${cell.type}`
-      : `value=${this.showValue(fromBytes(cell.value), column.formatter)}`
+    const content = cell.type ? `type=${cell.type}` : `value=${this.showValue(cell.value, column)}`
     const whole = `timestamp=${this.dialect.showTimestamp(cell.timestamp)}, ${content}`
     const text = whole.length > maxLength ? whole.slice(0, maxLength).toWellFormed() : whole
     if (this.showsRow) this.out.columns(this.rowText, `column=${column.text}, ${text}`)
@@ -82,14 +85,16 @@ export class CellLines {
     if (column) return column
     column = {
       text: `${this.showKey(family)}:${this.showKey(qualifier)}`,
+      showTyped: this.table && typedValues(this.table, familyName, readable(qualifier)),
       formatter: this.style.byColumn.get(name) ?? this.style.formatter,
     }
     if (this.columns.size < MAX_REMEMBERED_COLUMNS) this.columns.set(name, column)
     return column
   }
 
-  private showValue(value: ByteString, formatter: Formatter | undefined): string {
-    return formatter ? safeLine(formatted(formatter, value)) : this.dialect.showValue(value)
+  private showValue(value: Uint8Array, { formatter, showTyped }: ShownColumn): string {
+    if (formatter) return safeLine(formatted(formatter, fromBytes(value)))
+    return showTyped?.(value) ?? this.dialect.showValue(fromBytes(value))
   }
 
   /** A formatter of numbers leaves alone the keys that cannot be one. */

@@ -1,5 +1,6 @@
 import type { ScanOptions } from '../../client/options.js'
 import type { Table } from '../../client/table.js'
+import type { TableDescriptor } from '../../model/descriptors.js'
 import { integerFrom, Options } from '../options.js'
 import { fromBytes } from '../ruby/byte-string.js'
 import { RubyHash } from '../ruby/values.js'
@@ -9,6 +10,12 @@ import type { Command } from './command.js'
 import { asLimit, COUNT_KEYS, GET_KEYS, readGet, readScan, SCAN_KEYS } from './read-options.js'
 
 const DEFAULT_INTERVAL = 1000
+
+/** HBase's shell knows no types, and JSON is for programs, which want the stored bytes. */
+function schemaToShow(call: Call, { name }: Table): Promise<TableDescriptor> | undefined {
+  if (call.dialect.printsLikeHBase2 || call.out.isJson) return undefined
+  return call.db.describeTable(name, call.abortable)
+}
 
 const get: Command = {
   name: 'get',
@@ -33,9 +40,9 @@ const get: Command = {
       GET_KEYS,
     )
     const { selection, style } = readGet(call, options, named)
-    const lines = new CellLines(out, dialect, style, false)
     let cellCount = 0
     out.header('COLUMN', 'CELL')
+    const lines = new CellLines(out, dialect, style, false, await schemaToShow(call, table))
     for await (const cell of table.cells(row, { ...selection, ...call.abortable })) {
       lines.print(cell)
       cellCount++
@@ -66,10 +73,10 @@ const scan: Command = {
     const { selection, style } = readScan(call, options)
     // HBase counts each batch of a row as a row.
     const batch = options.get('BATCH', asLimit) ?? Infinity
-    const lines = new CellLines(out, call.dialect, style, true)
     let rowCount = 0
     let inBatch = 0
     out.header('ROW', 'COLUMN+CELL')
+    const lines = new CellLines(out, call.dialect, style, true, await schemaToShow(call, table))
     for await (const cell of table.scan(selection).cells()) {
       if (lines.print(cell) || inBatch === batch) {
         rowCount++
