@@ -20,7 +20,7 @@ function plain({ row, family, qualifier, timestamp, value }: CellOfRow): PlainCe
 }
 
 const cellsOf = (row: Row | undefined) =>
-  row?.cells.map((cell) => plain({ ...cell, row: row.key })) ?? []
+  row?.cells.map((cell) => plain(Object.assign(cell, { row: row.key }))) ?? []
 
 function write(table: Table, cells: PlainCell[]) {
   const puts = cells.map(({ row, family, qualifier, timestamp, value }) => ({

@@ -1,4 +1,5 @@
 import { hasCode } from '../../model/errors.js'
+// oxlint-disable-next-line no-restricted-imports -- the client's own file, not the layer above
 import type { Database } from '../database.js'
 import type { Dispatcher } from '../dispatcher.js'
 import type { CallOptions } from '../options.js'

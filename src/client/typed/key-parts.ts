@@ -144,8 +144,11 @@ function escapeFrom(writer: CellWriter, from: number): void {
   if (extra === 0) return
   writer.skip(extra)
   bytes = writer.slab.bytes
-  for (let to = writer.end - 1, i = to - extra; i < to; i--) {
-    const byte = bytes[i]!
+  // From the back, until the last escape has used up the room.
+  let to = writer.end - 1
+  let at = to - extra
+  while (at < to) {
+    const byte = bytes[at--]!
     bytes[to--] = byte > ESCAPE ? byte : byte + 1
     if (byte <= ESCAPE) bytes[to--] = ESCAPE
   }
