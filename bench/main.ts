@@ -8,6 +8,7 @@ const SUITES: Record<string, () => Promise<{ run(): Promise<void> }>> = {
   wide: () => import('./wide.js'),
   memory: () => import('./memory.js'),
   import: () => import('./import.js'),
+  typed: () => import('./typed.js'),
   cluster: () => import('./cluster.js'),
   inbox: () => import('./inbox.js'),
 }

@@ -32,6 +32,7 @@ test('additions are applied, and the older schema goes on working', async () => 
     defineTable('t', { ...FIRST, families, versions: 5, compression: 'lz4' }),
   )
   await newer.put(['r'], { f: { a: 'a', b: new Date() }, g: { c: 1 } })
+  await newer.put(['new'], { g: { c: 1 } })
   const altered = await db.describeTable('t')
   expect(altered.families[0]).toMatchObject({
     versions: 5,
@@ -41,6 +42,8 @@ test('additions are applied, and the older schema goes on working', async () => 
 
   const restarted = await ensure(db, { versions: 2, ttl: { days: 1 } })
   expect(await db.describeTable('t')).toEqual(altered)
+  expect(await older.get(['new'])).toBeUndefined()
+  expect(await older.scan().count()).toBe(1)
   for (const table of [older, restarted])
     expect(await table.get(['r'])).toStrictEqual({ key: ['r'], f: { a: 'a' }, m: new Map() })
 })

@@ -82,7 +82,9 @@ test.each(seeds(24))('scans agree with a model of tuples, with seed %i', async (
       .filter((ranks) => !stop || beyond(ranks, stop) <= (includeStop ? 0 : -1))
       .map(tuple)
     const options = {
-      reversed, includeStart, includeStop,
+      reversed,
+      includeStart,
+      includeStop,
       prefix: prefix && tuple(prefix),
       start: start && tuple(start),
       stop: stop && tuple(stop),

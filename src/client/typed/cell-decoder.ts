@@ -20,6 +20,7 @@ function isAt(wanted: Slab, offset: number, length: number): boolean {
 
 /** Decodes one batch. Call `finish` with the result. */
 export class CellDecoder {
+  hasMetOtherFamily = false
   /** Values that an async validator has yet to put in their place. */
   private pending: Promise<unknown>[] | undefined = undefined
   private fieldIndex = 0
@@ -36,6 +37,7 @@ export class CellDecoder {
       cell.pointAt(slab, at)
       if (!family || !isAt(family.nameBytes, cell.familyOffset, cell.familyLength)) {
         family = familyOfCell(families)
+        this.hasMetOtherFamily ||= !family
         if (!family) continue
         values = row[family.name]
         this.fieldIndex = 0
@@ -103,7 +105,7 @@ export class CellDecoder {
 
   private qualifier(family: FamilyLayout): unknown {
     const { slab, qualifierOffset: start, qualifierLength } = cell
-    if (family.hasTextQualifiers) return slab.bytes.toString('utf8', start, start + qualifierLength)
+    if (family.qualifiers.isText) return slab.bytes.toString('utf8', start, start + qualifierLength)
     try {
       return family.qualifiers.decode(slab, start, start + qualifierLength)[0]
     } catch (error) {

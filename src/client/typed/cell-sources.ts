@@ -97,12 +97,13 @@ export class ColumnSource implements Source<unknown> {
     const qualifiers = mapValues ? undefined : fields.map(({ qualifier }) => qualifier.bytes)
     const { startRow: start, endRow: stop } = range
     const all: Filter[] = []
-    if (start.length > 0 || stop.length > 0)
+    const isLimited = limit <= UNLIMITED
+    if (stop.length > 0 || (start.length > 0 && !isLimited))
       all.push({
         type: 'columnRange',
         range: { start, stop, includeStart: true, includeStop: false },
       })
-    if (limit <= UNLIMITED) all.push({ type: 'columnPagination', limit, from: 0 })
+    if (isLimited) all.push({ type: 'columnPagination', limit, from: start.length > 0 ? start : 0 })
     all.push(...last)
     const filter = all.length > 1 ? filters.and(...all) : all[0]
     const columns = [{ family: name, qualifiers }]

@@ -5,6 +5,7 @@ import { crc32 } from '../../model/checksum.js'
 import { invalid } from '../../model/errors.js'
 import { ALL_ROWS, intersect, type KeyRange } from '../../model/key-range.js'
 import { checkRowLength } from '../../model/table-options.js'
+import type { Bytes } from '../options.js'
 import { type KeyPart, keyPart, VariablePart } from './key-parts.js'
 import type { PartType } from './t.js'
 
@@ -33,6 +34,8 @@ function startingWith(prefix: Uint8Array): KeyRange {
 export class KeyCodec {
   readonly storedName: string
   readonly saltLength: number
+  /** Whether a key is the bare UTF-8 of one string. */
+  readonly isText: boolean
   private readonly parts: readonly KeyPart[]
   private readonly partNames: readonly string[]
 
@@ -47,6 +50,7 @@ export class KeyCodec {
     this.saltLength = bucketCount > 0 ? 1 : 0
     const names = this.parts.map((part) => part.storedName)
     this.storedName = (bucketCount > 0 ? [`salted(${bucketCount})`, ...names] : names).join(', ')
+    this.isText = this.storedName === 'string'
   }
 
   encode(key: unknown): Span {
@@ -66,6 +70,12 @@ export class KeyCodec {
     const row = this.encode(key)
     checkRowLength('A row key', row.end - row.start)
     return row
+  }
+
+  /** For the byte level, which takes a key of one string as it is. */
+  bytes(key: unknown): Bytes {
+    const isText = this.isText && Array.isArray(key) && key.length === 1
+    return isText && typeof key[0] === 'string' ? key[0] : bytesOf(this.encode(key))
   }
 
   /** Throws a reason if the bytes are not such a key. */

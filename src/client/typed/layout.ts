@@ -1,4 +1,4 @@
-import { bytesOf, Slab } from '../../model/bytes.js'
+import { Slab } from '../../model/bytes.js'
 import {
   checkFilledList,
   checkInteger,
@@ -12,7 +12,7 @@ import {
 import { InputError, invalid } from '../../model/errors.js'
 import { checkFamilyName, checkTableName, compareNames } from '../../model/names.js'
 import type { FamilyOptions, TableOptions } from '../../model/table-options.js'
-import type { Bytes, ColumnName } from '../options.js'
+import type { ColumnName } from '../options.js'
 import { durationMs } from './duration.js'
 import { jsonCodec } from './json-codec.js'
 import { inBucket, KeyCodec } from './key-codec.js'
@@ -105,7 +105,6 @@ export class FamilyLayout {
   readonly what: string
   readonly settings: FamilyOptions
   readonly qualifiers: KeyCodec
-  readonly hasTextQualifiers: boolean
   /** Set if it is a map, which has no fields. */
   readonly mapValues: ValueCodec | undefined = undefined
   /** In the order of their qualifiers. */
@@ -136,7 +135,6 @@ export class FamilyLayout {
     this.valueWhat = `A value in ${owner}`
     this.settings = familySettings(owner, { ...defaults, ...defined(options) })
     this.qualifiers = new KeyCodec('qualifier', [checkPart(`a qualifier of ${owner}`, qualifier)])
-    this.hasTextQualifiers = this.qualifiers.storedName === 'string'
     if (isMap) this.mapValues = valueCodec(`the values of ${owner}`, schema.values)
     else this.fields = this.fieldsOf(owner, schema.fields)
     this.fieldsByName = new Map(this.fields.map((field) => [field.fieldName, field]))
@@ -146,18 +144,13 @@ export class FamilyLayout {
   /** A field by its name, or a column of a map by its qualifier. */
   column(qualifier: unknown): TypedColumn {
     if (this.mapValues) {
-      const name = { family: this.name, qualifier: this.encodeQualifier(qualifier) }
+      const name = { family: this.name, qualifier: this.qualifiers.bytes([qualifier]) }
       return { name, codec: this.mapValues, what: this.valueWhat }
     }
     const field = this.fieldsByName.get(qualifier as string)
     if (field) return field
     const known = [...this.fieldsByName.keys()].join(', ')
     throw invalid(`Family ${show(this.name)} has no field ${show(qualifier)}. Known: ${known}`)
-  }
-
-  private encodeQualifier(qualifier: unknown): Bytes {
-    if (this.hasTextQualifiers) return STRING_CODEC.encode('A qualifier', qualifier)
-    return bytesOf(this.qualifiers.encode([qualifier]))
   }
 
   private fieldsOf(owner: string, fields: Fields): Field[] {

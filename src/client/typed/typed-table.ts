@@ -1,8 +1,9 @@
 import { bytesOf, type Span, spanOf } from '../../model/bytes.js'
 import { checkKeys, checkList } from '../../model/check.js'
-import { StateError } from '../../model/errors.js'
+import { hasCode, StateError } from '../../model/errors.js'
+import { LATEST_OF_EVERYTHING } from '../../region/read-spec.js'
 import { getCall, getRows } from '../get-rows.js'
-import type { PutOptions, RowDelete, RowPut, WriteOptions } from '../options.js'
+import type { Bytes, PutOptions, RowDelete, RowPut, WriteOptions } from '../options.js'
 import type { Router } from '../router.js'
 import type { Table } from '../table.js'
 import { CellDecoder } from './cell-decoder.js'
@@ -54,6 +55,8 @@ export class TypedTable<D extends TableDefinition> {
   readonly #layout: Layout
   readonly #router: Router
   readonly #whole: Read
+  /** Until a row shows otherwise, `get` names no families, which saves a quarter of a remote call. */
+  #knowsAllFamilies = true
 
   /** @internal */
   constructor(layout: Layout, bytes: Table, router: Router) {
@@ -74,11 +77,20 @@ export class TypedTable<D extends TableDefinition> {
     options?: TypedGetOptions<S>,
   ): Promise<RowOf<D, S> | undefined> {
     const { spec, families, signal } = this.#read('a get', options, GET_KEYS)
-    const found = this.#router.run('read', signal, getCall(this.#layout.key.encodeRow(key), spec))
-    const cells = found instanceof Promise ? await found : found
-    if (cells.end === cells.start) return undefined
-    const decoder = new CellDecoder(this.#layout)
-    return decoder.finish(decoder.row(cells, families) as RowOf<D, S>)
+    const isOpenEnded = this.#knowsAllFamilies && spec === this.#whole.spec
+    const call = getCall(this.#layout.key.encodeRow(key), isOpenEnded ? LATEST_OF_EVERYTHING : spec)
+    try {
+      const found = this.#router.run('read', signal, call)
+      const cells = found instanceof Promise ? await found : found
+      if (cells.end === cells.start) return undefined
+      const decoder = new CellDecoder(this.#layout)
+      const row = decoder.row(cells, families) as RowOf<D, S>
+      if (!decoder.hasMetOtherFamily) return decoder.finish(row)
+    } catch (error) {
+      if (!isOpenEnded || !hasCode(error, 'LIMIT_EXCEEDED')) throw error
+    }
+    this.#knowsAllFamilies = false
+    return this.get(key, options)
   }
 
   /** In the order asked. */
@@ -135,7 +147,7 @@ export class TypedTable<D extends TableDefinition> {
   /** Writes columns of one row, all or none, and leaves its others as they are. */
   async put(key: KeyOf<D>, values: ValuesOf<D>, options?: TypedPutOptions): Promise<void> {
     const encoder = new WriteEncoder(this.#layout)
-    const [row, cells] = [this.rowKey(key), encoder.cells(values)]
+    const [row, cells] = [this.#layout.key.bytes(key), encoder.cells(values)]
     const byteOptions = withTtlMs('a put', options, PUT_KEYS)
     if (encoder.isPending) await encoder.settled()
     await this.bytes.put(row, cells, byteOptions)
@@ -148,7 +160,12 @@ export class TypedTable<D extends TableDefinition> {
     const rows = Array.from(puts, (put): RowPut => {
       checkKeys('a put', put, ROW_PUT_KEYS)
       const { key, values, timestamp } = put
-      return { row: this.rowKey(key), cells: encoder.cells(values), timestamp, ttlMs: ttlMsOf(put) }
+      return {
+        row: this.#layout.key.bytes(key),
+        cells: encoder.cells(values),
+        timestamp,
+        ttlMs: ttlMsOf(put),
+      }
     })
     if (encoder.isPending) await encoder.settled()
     await this.bytes.putMany(rows, options)
@@ -156,7 +173,10 @@ export class TypedTable<D extends TableDefinition> {
 
   /** With no options, the whole row. Deleting what is not there succeeds. */
   async delete(key: KeyOf<D>, options: DeletionOf<D> & WriteOptions = {}): Promise<void> {
-    await this.bytes.delete(this.rowKey(key), new WriteEncoder(this.#layout).deletion(options))
+    await this.bytes.delete(
+      this.#layout.key.bytes(key),
+      new WriteEncoder(this.#layout).deletion(options),
+    )
   }
 
   /** Each entry is a key, for the whole row, or says what to delete in it. */
@@ -166,11 +186,11 @@ export class TypedTable<D extends TableDefinition> {
   ): Promise<void> {
     checkList('deletes', deletes)
     const encoder = new WriteEncoder(this.#layout)
-    const rows = Array.from(deletes, (entry): Uint8Array | RowDelete => {
-      if (Array.isArray(entry)) return this.rowKey(entry as KeyOf<D>)
+    const rows = Array.from(deletes, (entry): Bytes | RowDelete => {
+      if (Array.isArray(entry)) return this.#layout.key.bytes(entry as KeyOf<D>)
       checkKeys('a delete', entry, ROW_DELETE_KEYS)
       const { key, ...deletion } = entry as { key: KeyOf<D> }
-      return { ...encoder.deletion(deletion), row: this.rowKey(key) }
+      return { ...encoder.deletion(deletion), row: this.#layout.key.bytes(key) }
     })
     await this.bytes.deleteMany(rows, options)
   }
@@ -184,7 +204,7 @@ export class TypedTable<D extends TableDefinition> {
   ): Promise<ValueOf<D, C>> {
     const { name, codec } = this.#layout.columnFor('increment', column, 'counter')
     const byteOptions = withTtlMs('an increment', options, UPDATE_KEYS)
-    const value = await this.bytes.increment(this.rowKey(key), name, by, byteOptions)
+    const value = await this.bytes.increment(this.#layout.key.bytes(key), name, by, byteOptions)
     return counterResult(codec, value) as ValueOf<D, C>
   }
 
@@ -196,10 +216,10 @@ export class TypedTable<D extends TableDefinition> {
     options?: TypedUpdateOptions,
   ): Promise<ValueOf<D, C>> {
     const { name, codec, what } = this.#layout.columnFor('append', column, 'string', 'bytes')
-    const suffix = codec.encode(what, value) as string | Uint8Array
+    const suffix = codec.encode(what, value) as Bytes
     const byteOptions = withTtlMs('an append', options, UPDATE_KEYS)
     const { slab, end } = spanOf(
-      await this.bytes.append(this.rowKey(key), name, suffix, byteOptions),
+      await this.bytes.append(this.#layout.key.bytes(key), name, suffix, byteOptions),
     )
     return codec.decode(slab, 0, end) as ValueOf<D, C>
   }
@@ -211,7 +231,7 @@ export class TypedTable<D extends TableDefinition> {
     options?: WriteOptions,
   ): Promise<RowOf<D> | undefined> {
     const encoder = new WriteEncoder(this.#layout)
-    const [row, steps] = [this.rowKey(key), encoder.mutations(mutations)]
+    const [row, steps] = [this.#layout.key.bytes(key), encoder.mutations(mutations)]
     if (encoder.isPending) await encoder.settled()
     const written = await this.bytes.mutate(row, steps, options)
     const { families } = this.#layout
@@ -226,7 +246,7 @@ export class TypedTable<D extends TableDefinition> {
     options?: WriteOptions,
   ): Promise<boolean> {
     const encoder = new WriteEncoder(this.#layout)
-    const row = this.rowKey(key)
+    const row = this.#layout.key.bytes(key)
     const [test, steps] = [encoder.condition(condition), encoder.mutations(mutations)]
     if (encoder.isPending) await encoder.settled()
     return this.bytes.checkAndMutate(row, test, steps, options)
