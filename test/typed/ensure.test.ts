@@ -1,4 +1,4 @@
-import { expect, test, vi } from 'vitest'
+import { beforeEach, expect, test, vi } from 'vitest'
 import { type Database, defineTable, t } from '../../src/index.js'
 import { connect, serve } from '../rpc/served.js'
 import { TestStore } from '../support/store.js'
@@ -8,6 +8,9 @@ const FIRST = { key: [t.string], families: { f: { a: t.string }, m: t.map(t.int)
 const ensure = (db: Database, changes: object = {}) =>
   db.ensure(defineTable('t', { ...FIRST, ...changes }))
 const familyF = async (db: Database) => (await db.describeTable('t')).families[0]!
+
+const warn = vi.spyOn(process, 'emitWarning').mockReturnValue()
+beforeEach(() => void warn.mockClear())
 
 test('the names of the codecs are stored with the table', async () => {
   const { db } = await TestStore.open()
@@ -26,7 +29,8 @@ test('the names of the codecs are stored with the table', async () => {
 
 test('additions are applied, and the older schema goes on working', async () => {
   const { db } = await TestStore.open()
-  const older = await ensure(db, { versions: 2, ttl: { days: 1 } })
+  const settings = { versions: 2, ttl: { days: 1 }, compression: 'gz' }
+  const older = await ensure(db, settings)
   const families = { f: { a: t.string, b: t.date }, g: { c: t.int } }
   const newer = await db.ensure(
     defineTable('t', { ...FIRST, families, versions: 5, compression: 'lz4' }),
@@ -40,7 +44,7 @@ test('additions are applied, and the older schema goes on working', async () => 
     compression: 'lz4',
   })
 
-  const restarted = await ensure(db, { versions: 2, ttl: { days: 1 } })
+  const restarted = await ensure(db, settings)
   expect(await db.describeTable('t')).toEqual(altered)
   expect(await older.get(['new'])).toBeUndefined()
   expect(await older.scan().count()).toBe(1)
@@ -71,12 +75,22 @@ test.each([
   expect(await db.describeTable('t')).toEqual(before)
 })
 
-test('a TTL that alterTable has shortened stays so, under the old schema and the new', async () => {
+test('alterTable shortens a TTL, and a table never keeps less than a schema asks', async () => {
   const { db } = await TestStore.open()
-  await ensure(db, { ttl: { days: 30 } })
-  await db.alterTable('t', { families: { f: { ttlSeconds: 86_400 }, m: { ttlSeconds: 86_400 } } })
-  for (const days of [30, 1, 30]) await ensure(db, { ttl: { days } })
-  expect((await familyF(db)).ttlSeconds).toBe(86_400)
+  const ttlAfter = async (settings: object) => {
+    await ensure(db, { families: { f: FIRST.families.f }, ...settings })
+    return (await familyF(db)).ttlSeconds
+  }
+  await ttlAfter({ ttl: { seconds: 90 } })
+  await db.alterTable('t', { families: { f: { ttlSeconds: 30 } } })
+  expect(await ttlAfter({ ttl: { seconds: 30 } })).toBe(30)
+  expect(await ttlAfter({ ttl: { seconds: 90 } })).toBe(90)
+  expect(await ttlAfter({})).toBe(Infinity)
+  expect(warn).not.toHaveBeenCalled()
+  expect(await ttlAfter({ ttl: { seconds: 30 } })).toBe(Infinity)
+  expect(warn.mock.calls).toEqual([
+    [expect.stringContaining("did not change ttlSeconds of family 'f'")],
+  ])
 })
 
 test('a table that was made without a schema takes one, and keeps its settings', async () => {

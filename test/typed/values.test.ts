@@ -97,6 +97,15 @@ test("a validator's output is what is stored", async () => {
   expect(await get()).toEqual({ at: new Date(0), id: (await get()).id })
 })
 
+test('a validator may itself read a table', async () => {
+  const site = await (await TestStore.open()).db.ensure(pages)
+  await site.put(home, { meta: { title: 'Home' } })
+  const isKnown = async (path: string) => (await site.get(['example.org', path])) !== undefined
+  const { table } = await oneColumn(t.json(z.string().refine(isKnown)))
+  await table.put(['r'], { m: { a: '/', b: '/' } })
+  expect([...(await table.get(['r']))!.m.keys()]).toEqual(['a', 'b'])
+})
+
 test('an async validator works in every call', async () => {
   const validate = async (value: unknown) =>
     typeof value === 'string' ? { value } : { issues: [{ message: 'no text', path: [{ key: 0 }] }] }

@@ -9,9 +9,7 @@ import type { ValueCodec } from './value-codecs.js'
 
 type Values = Record<string, unknown>
 
-const cell = new Cell()
-
-function isAt(wanted: Slab, offset: number, length: number): boolean {
+function isAt(wanted: Slab, cell: Cell, offset: number, length: number): boolean {
   return (
     length === wanted.bytes.length &&
     compareBytes(wanted.view, 0, length, cell.view, offset, length) === 0
@@ -24,19 +22,22 @@ export class CellDecoder {
   /** Values that an async validator has yet to put in their place. */
   private pending: Promise<unknown>[] | undefined = undefined
   private fieldIndex = 0
+  /** Not shared, because a validator may itself read a table. */
+  private readonly cell = new Cell()
 
   constructor(private readonly layout: Layout) {}
 
   /** Cells that the schema does not know are passed over: a newer one may have added them. */
   row({ slab, start, end }: Span, families: readonly FamilyLayout[]): Values {
+    const { cell } = this
     const row: Values = { key: this.key(cell.pointAt(slab, start)) }
     for (const family of families) row[family.name] = emptyFamily(family)
     let family: FamilyLayout | undefined
     let values: unknown
     for (let at = start; at < end; at = cell.valueEnd) {
       cell.pointAt(slab, at)
-      if (!family || !isAt(family.nameBytes, cell.familyOffset, cell.familyLength)) {
-        family = familyOfCell(families)
+      if (!family || !isAt(family.nameBytes, cell, cell.familyOffset, cell.familyLength)) {
+        family = familyOfCell(cell, families)
         this.hasMetOtherFamily ||= !family
         if (!family) continue
         values = row[family.name]
@@ -50,7 +51,7 @@ export class CellDecoder {
 
   /** The cell must be a map's, or a known field. */
   column({ slab, start }: Span, family: FamilyLayout): Values {
-    cell.pointAt(slab, start)
+    const cell = this.cell.pointAt(slab, start)
     const field = this.field(family)
     const qualifier = field?.fieldName ?? this.qualifier(family)
     const column = { qualifier, timestamp: cell.timestamp, value: undefined }
@@ -59,7 +60,7 @@ export class CellDecoder {
   }
 
   version({ slab, start }: Span, codec: ValueCodec): Version<unknown> {
-    const version = { timestamp: cell.pointAt(slab, start).timestamp, value: undefined }
+    const version = { timestamp: this.cell.pointAt(slab, start).timestamp, value: undefined }
     this.set(version, 'value', codec)
     return version
   }
@@ -87,10 +88,11 @@ export class CellDecoder {
 
   /** Cells and fields are in the same order, so the search starts after the last that was found. */
   private field({ fields }: FamilyLayout): Field | undefined {
+    const { cell } = this
     for (let left = fields.length; left > 0; left--) {
       const field = fields[this.fieldIndex]!
       if (++this.fieldIndex === fields.length) this.fieldIndex = 0
-      if (isAt(field.qualifier, cell.qualifierOffset, cell.qualifierLength)) return field
+      if (isAt(field.qualifier, cell, cell.qualifierOffset, cell.qualifierLength)) return field
     }
     return undefined
   }
@@ -99,30 +101,31 @@ export class CellDecoder {
     try {
       return this.layout.key.decode(slab, rowOffset, rowOffset + rowLength)
     } catch (error) {
-      throw this.mismatch(cell, 'key', error)
+      throw this.mismatch(this.cell, 'key', error)
     }
   }
 
   private qualifier(family: FamilyLayout): unknown {
-    const { slab, qualifierOffset: start, qualifierLength } = cell
+    const { slab, qualifierOffset: start, qualifierLength } = this.cell
     if (family.qualifiers.isText) return slab.bytes.toString('utf8', start, start + qualifierLength)
     try {
       return family.qualifiers.decode(slab, start, start + qualifierLength)[0]
     } catch (error) {
-      throw this.mismatch(cell, 'qualifier', error)
+      throw this.mismatch(this.cell, 'qualifier', error)
     }
   }
 
   private value(codec: ValueCodec): unknown {
+    const { cell } = this
     try {
       return codec.decode(cell.slab, cell.valueOffset, cell.valueEnd)
     } catch (error) {
-      throw this.mismatch(cell, 'value', error)
+      throw this.mismatch(this.cell, 'value', error)
     }
   }
 
   private await(value: Promise<unknown>, place: (value: unknown) => unknown): void {
-    const origin = new Cell().assign(cell)
+    const origin = new Cell().assign(this.cell)
     const placed = value.then(place, (error: unknown) => {
       throw this.mismatch(origin, 'value', error)
     })
@@ -144,9 +147,9 @@ function emptyFamily({ mapValues, shadowsPrototype }: FamilyLayout): unknown {
   return shadowsPrototype ? Object.create(null) : {}
 }
 
-function familyOfCell(families: readonly FamilyLayout[]): FamilyLayout | undefined {
+function familyOfCell(cell: Cell, families: readonly FamilyLayout[]): FamilyLayout | undefined {
   const { familyOffset, familyLength } = cell
   for (const family of families)
-    if (isAt(family.nameBytes, familyOffset, familyLength)) return family
+    if (isAt(family.nameBytes, cell, familyOffset, familyLength)) return family
   return undefined
 }

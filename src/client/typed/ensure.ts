@@ -23,7 +23,11 @@ async function step(db: Database, layout: Layout, options: CallOptions): Promise
   }
   const changes = new SchemaChanges(layout, stored)
   const next = changes.next()
-  if (!next) return true
+  if (!next) {
+    for (const change of changes.passedOver)
+      process.emitWarning(`In table ${layout.name}, ensure did not change ${change}`)
+    return true
+  }
   try {
     await db.alterTable(layout.name, { ...next, ifStill: stored }, options)
   } catch (error) {

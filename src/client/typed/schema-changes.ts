@@ -32,6 +32,10 @@ function codecNames({ mapValues, qualifiers, fields }: FamilyLayout): Attributes
   return { [QUALIFIERS_ATTRIBUTE]: qualifiers.storedName, [VALUES_ATTRIBUTE]: mapValues.storedName }
 }
 
+function seenIn(attributes: Attributes): Set<string> {
+  return new Set(attributes[SEEN_ATTRIBUTE]?.split(' '))
+}
+
 function kindOf(attributes: Attributes): 'a map' | 'named fields' | undefined {
   if (VALUES_ATTRIBUTE in attributes) return 'a map'
   const hasFields = Object.keys(attributes).some((key) => key.startsWith(FIELD_ATTRIBUTE))
@@ -55,6 +59,8 @@ function bareOptions({ settings, families }: Layout): TableOptions {
 export class SchemaChanges {
   /** Whether the changes do more than note which settings were seen. */
   areNeeded = false
+  /** The settings in which the table keeps more than this schema, an earlier one, asks. */
+  readonly passedOver: string[] = []
   private readonly refusals: string[] = []
   private readonly newFamilies = new Map<string, FamilyLayout>()
   private readonly families = new Map<string, Change>()
@@ -100,7 +106,8 @@ export class SchemaChanges {
       return { families: Object.fromEntries(entries) }
     }
     const changes = [this.table, ...this.families.values()]
-    if (changes.every(({ attributes }) => Object.keys(attributes).length === 0)) return undefined
+    const hasNotes = changes.some(({ attributes }) => Object.keys(attributes).length > 0)
+    if (!this.areNeeded && !hasNotes) return undefined
     return { ...this.table, families: Object.fromEntries(this.families) }
   }
 
@@ -118,10 +125,10 @@ export class SchemaChanges {
       this.refusals.push(`${owner} from ${kind} to ${kindOf(names)}`)
     else this.compareCodecs(change, family.name, current.attributes, names)
 
-    // To leave out the TTL is to ask for none, but a family that was made without a schema keeps its own.
-    const keys = new Set([...Object.keys(family.settings), 'ttlSeconds'])
-    const keepsTtl = !kind && family.settings.ttlSeconds === undefined
-    this.compareSettings(change, owner, current, wanted, keys, keepsTtl ? 'ttlSeconds' : undefined)
+    // To leave out the TTL lifts one that a schema has set, but not one that an operator has.
+    const keys = new Set(Object.keys(family.settings))
+    if (seenIn(current.attributes).has(`ttlSeconds=${current.ttlSeconds}`)) keys.add('ttlSeconds')
+    this.compareSettings(change, owner, current, wanted, keys)
   }
 
   private compareCodecs(
@@ -141,31 +148,36 @@ export class SchemaChanges {
     }
   }
 
-  /** A value counts only the first time that it is seen, so older code neither fails nor undoes a change. */
+  /**
+   * A value that was seen before may come from older code, so it is neither refused nor applied
+   * again. But a table never keeps less than any schema asks.
+   */
   private compareSettings<T extends { readonly attributes: Attributes }>(
     change: Change,
     owner: string,
     stored: T,
     wanted: T,
     keys: Iterable<string>,
-    keptKey?: string,
   ): void {
-    const seen = new Set(stored.attributes[SEEN_ATTRIBUTE]?.split(' '))
+    const seen = seenIn(stored.attributes)
     const seenCount = seen.size
     for (const key of keys) {
       const [from, to] = [(stored as Settings)[key], (wanted as Settings)[key]]
-      const asked = `${key}=${String(to)}`
-      if (seen.has(asked)) continue
-      seen.add(asked)
-      if (from === to || key === keptKey) continue
+      const wasSeen = seen.has(`${key}=${String(to)}`)
+      seen.add(`${key}=${String(to)}`)
+      if (from === to) continue
       const rank = RETENTION[key]
       const step = `${key} of ${owner} from ${show(from)} to ${show(to)}`
-      if (key === 'newVersionBehavior') this.refusals.push(`${step}, which is fixed at creation`)
-      if (rank && rank(to) < rank(from))
-        this.refusals.push(`${step}, which drops data (alterTable does that, if it is meant)`)
-      seen.add(`${key}=${String(from)}`)
-      change[key] = to ?? null
-      this.areNeeded = true
+      if (key === 'newVersionBehavior') {
+        this.refusals.push(`${step}, which is fixed at creation`)
+      } else if (rank && rank(to) < rank(from)) {
+        const outcomes = wasSeen ? this.passedOver : this.refusals
+        outcomes.push(`${step}, which drops data (alterTable does that, if it is meant)`)
+      } else if (rank || !wasSeen) {
+        seen.add(`${key}=${String(from)}`)
+        change[key] = to ?? null
+        this.areNeeded = true
+      }
     }
     if (seen.size > seenCount) change.attributes[SEEN_ATTRIBUTE] = [...seen].join(' ')
   }
