@@ -1,4 +1,4 @@
-import { NO_BYTES, spanOf } from '../model/bytes.js'
+import { NO_BYTES, type Slab, spanOf } from '../model/bytes.js'
 import { CellWriter } from '../model/cell-writer.js'
 import { type Cell, CellType } from '../model/cell.js'
 import type { CellSink, Wait } from '../model/cursor.js'
@@ -7,15 +7,20 @@ import type { KeyRange } from '../model/key-range.js'
 import { KIB } from '../model/limits.js'
 import type { Route, Router } from './router.js'
 
+export interface LoadSink extends CellSink {
+  /** Copies the cells in [start, end), which have tags as in a mutation. */
+  addPacked(slab: Slab, start: number, end: number): Wait
+}
+
 /** Gives the sink the cells of those rows: each family's in order, and together. It may be asked again. */
-export type CellSource = (rows: KeyRange, sink: CellSink) => Promise<void>
+export type CellSource = (rows: KeyRange, sink: LoadSink) => Promise<void>
 
 const PART_BYTES = 256 * KIB
 /** A retry's time runs from the call's start, and a large region may have used all of it. */
 const ROUNDS = 3
 
 /** One attempt to load one region. It packs the next part while the last is on its way. */
-class RegionLoad implements CellSink {
+class RegionLoad implements LoadSink {
   hasBegun = false
   private readonly cells = new CellWriter(2 * PART_BYTES)
   private id: Promise<string> | undefined = undefined
@@ -27,6 +32,11 @@ class RegionLoad implements CellSink {
     const ttlMs = cell.type === CellType.Put ? cell.ttlMs() : Infinity
     this.cells.add(cell)
     this.cells.addTags(ttlMs > Number.MAX_SAFE_INTEGER ? Infinity : ttlMs)
+    return this.cells.length >= PART_BYTES ? this.send() : undefined
+  }
+
+  addPacked(slab: Slab, start: number, end: number): Wait {
+    this.cells.addBytes(slab, start, end - start)
     return this.cells.length >= PART_BYTES ? this.send() : undefined
   }
 

@@ -36,6 +36,7 @@ describe('a file as people save it', () => {
     ['with CR', ending('\r')],
     ['with mixed line breaks', CLEAN.replace('zip\n', 'zip\r\n')],
     ['with semicolons', parted(';'), { name: 'a.csv' }],
+    ['with a space after each comma', parted(', ')],
     ['with bars', parted('|')],
     ['with a sep= line', `sep=;\n${parted(';')}`],
     ['with empty rows', `\n,,\n${ending('\n\n,,\n  \n')}`],
@@ -242,4 +243,33 @@ test('an interrupted import that is run again adds one version, and a later one 
   expect((await db.describeTable('t')).attributes).toEqual({})
   await importText(db, text)
   expect(await dumpOf(table)).toHaveLength(4001)
+})
+
+test('a large import, sorted in runs, gives what putting each record in turn does', async () => {
+  const schema = { families: { f: {}, g: {} }, splits: ['key-3', 'key-7'] }
+  const [{ db, table }, model] = [
+    await TestStore.withTable(schema),
+    await TestStore.withTable(schema),
+  ]
+  const pick = (i: number, salt: number, count: number) => (Math.imul(i + 1, salt) >>> 8) % count
+  const puts = Array.from({ length: 12_000 }, (_, i) => ({
+    // Keys repeat, start with one another, and differ only late.
+    row: `key-${pick(i, 0x9e3779b1, 10)}${'-'.repeat(pick(i, 0x85ebca6b, 12))}${'é'.repeat(pick(i, 0xc2b2ae35, 9))}`,
+    timestamp: pick(i, 0x27d4eb2f, 3),
+    cells: { 'g:a': `${i}`.repeat(20), 'f:b': `b${i}`, ...(i % 3 === 0 && { 'f:a': `a${i}` }) },
+  }))
+  await model.table.putMany(puts)
+  const lines = puts.map(({ row, timestamp, cells }) =>
+    [row, timestamp, cells['g:a'], cells['f:b'], cells['f:a']].join(),
+  )
+  await importText(db, `id,HBASE_TS_KEY,g:a,f:b,f:a\n${lines.join('\n')}`, { runBytes: 700_000 })
+  expect((await table.regions()).map(({ fileCount }) => fileCount)).not.toContain(0)
+  expect(await dumpOf(table)).toEqual(await dumpOf(model.table))
+})
+
+test('a failure to write ends a large import with its cause', async () => {
+  const { db } = await TestStore.withTable({ readOnly: true })
+  await expect(importText(db, `id,f:a\n${'key,value\n'.repeat(50_000)}`)).rejects.toMatchObject({
+    code: 'TABLE_READ_ONLY',
+  })
 })

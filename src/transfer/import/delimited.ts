@@ -133,19 +133,20 @@ export class DelimitedParser extends Parser implements RecordTaker {
   /** Finds the fields' bytes. Copying those is far cheaper than encoding each string. */
   private locate(fields: readonly string[], start: number, end: number): void {
     const { starts, lines, unquoted } = this
+    const { delimiter } = this.layout
     let length = 0
     for (let i = 0; i < starts.length; i++) {
       starts[i] = length
-      length += fields[i]!.length + 1
+      length += fields[i]!.length + delimiter.length
     }
-    // Quotes would have made the record at least two bytes longer than its fields.
-    if (end - start <= length + 1) {
+    // A line break takes one byte or two, and quotes would have added at least two more.
+    if (end - start <= length - delimiter.length + 2) {
       this.field.slab = lines
       this.base = start
       return
     }
     unquoted.reserve(length)
-    unquoted.slab.bytes.write(fields.join(','), 0, length, 'latin1')
+    unquoted.slab.bytes.write(fields.join(delimiter), 0, length, 'latin1')
     this.field.slab = unquoted.slab
     this.base = 0
   }

@@ -2,8 +2,10 @@ import { addAbortSignal } from 'node:stream'
 import type { Database } from '../../client/database.js'
 import { show } from '../../model/check.js'
 import { invalid } from '../../model/errors.js'
+import { MIB } from '../../model/limits.js'
 import { counted, type OnProgress } from '../progress.js'
-import type { Batch, Parser, Remark } from './parser.js'
+import { parseInThread } from './parser-thread.js'
+import type { Parsed, Remark } from './parser.js'
 import { type FormatOptions, planImport } from './plan.js'
 import { type Input, readText } from './source.js'
 import { fixedStamp, takeStamp } from './stamp.js'
@@ -14,6 +16,8 @@ export interface ImportOptions extends FormatOptions {
   readonly encoding?: string | undefined
   /** For cells that bring none. By default, when the import began. */
   readonly timestamp?: bigint | undefined
+  /** How much a large import sorts at a time. It holds two such runs. */
+  readonly runBytes?: number
   readonly signal?: AbortSignal
   readonly onProgress?: OnProgress
   readonly onRemark?: (remark: Remark) => void
@@ -29,11 +33,7 @@ export interface ImportResult {
 
 /** With so many bad records and no good one, the fault is in the file as a whole. */
 const HOPELESS_COUNT = 100
-
-async function* batchesOf(chunks: AsyncIterable<Buffer>, parser: Parser): AsyncGenerator<Batch> {
-  for await (const chunk of chunks) yield parser.push(chunk)
-  yield parser.end()
-}
+const RUN_BYTES = 192 * MIB
 
 /** Imports every good record, and tells `onRemark` of each other one. It closes the input. */
 export async function importTable(
@@ -42,7 +42,14 @@ export async function importTable(
   input: Input,
   options: ImportOptions = {},
 ): Promise<ImportResult> {
-  const { signal, onProgress, onRemark, onNote = (): void => {} } = options
+  const {
+    signal,
+    onProgress,
+    onRemark,
+    onNote = (): void => {},
+    runBytes = RUN_BYTES,
+    ...format
+  } = options
   let bytes = 0
   let recordCount = 0
   let badCount = 0
@@ -60,18 +67,32 @@ export async function importTable(
         ? fixedStamp(options.timestamp ?? BigInt(Date.now()))
         : await takeStamp(db, table, Object.keys(plan.schema.families), text.sample, onNote)
 
-    const writer = new TableWriter(db.table(name), signal)
-    for await (const batch of batchesOf(text.chunks, plan.parser(stamp.timestamp))) {
-      recordCount += batch.recordCount
-      for (const remark of batch.remarks) {
+    const { timestamp } = stamp
+    const onParsed = (parsed: Parsed): void => {
+      recordCount += parsed.recordCount
+      for (const remark of parsed.remarks) {
         onRemark?.(remark)
         if (remark.isBad && ++badCount >= HOPELESS_COUNT && recordCount === 0) {
-          await stamp.release()
           throw invalid(`Gave up, since the first ${badCount} records are all bad`)
         }
       }
-      await writer.write(batch.mutations)
       onProgress?.({ bytes, totalBytes: input.sizeBytes, note: counted(recordCount, 'record') })
+    }
+    const writer = new TableWriter(db.table(name), signal)
+    if (text.isSampleWhole) {
+      const batch = plan.parser(timestamp).push(text.sample, true)
+      onParsed(batch)
+      await writer.put(batch.mutations)
+    } else {
+      const job = {
+        name: input.name,
+        sample: text.sample,
+        options: format,
+        target,
+        timestamp,
+        runBytes,
+      }
+      await parseInThread(text.chunks, job, writer, onParsed)
     }
     await writer.finish()
     await stamp.release()

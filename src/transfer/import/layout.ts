@@ -11,7 +11,7 @@ import {
 } from './columns.js'
 import { NOT_UTF8 } from './parser.js'
 import { decoded, type Dialect, isBlank, readRecords } from './records.js'
-import type { Text } from './source.js'
+import type { Sample } from './source.js'
 
 /* Tells from the start of a delimited file how it is laid out. */
 
@@ -92,9 +92,14 @@ export function looksQuoted(field: string): boolean {
   return !isClosed || /[",]/.test(field.slice(1, -1))
 }
 
+interface Lines {
+  readonly text: string
+  readonly newline: Dialect['newline']
+}
+
 /** One way to read the file, with evidence for it. */
 interface Reading {
-  /** The higher, the likelier. */
+  /** The higher, the likelier. It is below 0 for an error. */
   readonly score: number
   readonly outcome: Layout | InputError
 }
@@ -152,43 +157,59 @@ function fitList(records: Sampled[], roles: Role[], options: LayoutOptions): Bod
   return invalid('--header needs a first line with as many fields as --columns has')
 }
 
+function readWith(
+  delimiter: string,
+  { text, newline }: Lines,
+  options: LayoutOptions,
+  target: Target,
+): Reading {
+  const hasQuotes = options.quotes ?? (delimiter !== '\t' || tabsHaveQuotes(text, newline))
+  const dialect = { delimiter, newline, hasQuotes: hasQuotes ?? false }
+  const { records } = sampleRecords(text, dialect)
+  const body =
+    options.columns === undefined
+      ? findHeader(records, options, target)
+      : fitList(records, rolesInList(options.columns, options, target), options)
+  // Of several problems, the one to tell is that of the delimiter which finds the most fields.
+  if (body instanceof InputError) return { score: -1 / usualWidth(records), outcome: body }
+  const fitting = records.filter(({ fields }) => fields.length === body.roles.length)
+  const outcome = { ...dialect, ...body, mayHaveQuotes: hasQuotes === undefined }
+  return { score: fitting.length / (records.length || 1), outcome }
+}
+
+function likeliest(readings: readonly Reading[], likelyDelimiter: string): Reading {
+  const top = Math.max(...readings.map(({ score }) => score))
+  const best = readings.filter(({ score }) => score === top)
+  if (best.length === 1 || top < 0) return best[0]!
+  const delimiters = best.map(({ outcome }) => (outcome as Layout).delimiter)
+  if (delimiters.includes(likelyDelimiter)) return best[delimiters.indexOf(likelyDelimiter)]!
+  const choices = delimiters.map(show).join(' or ')
+  throw invalid(`Cannot tell whether ${choices} parts the fields. Pass --delimiter.`)
+}
+
 export function findLayout(
-  { sample, isSampleWhole }: Text,
+  { sample, isSampleWhole }: Sample,
   options: LayoutOptions,
   target: Target,
   likelyDelimiter: string,
 ): Layout {
-  let text = sample.toString('latin1')
-  const newline = newlineOf(text)
-  text = isSampleWhole ? text + newline : text.slice(0, text.lastIndexOf(newline) + 1)
-  const listed =
-    options.columns === undefined ? undefined : rolesInList(options.columns, options, target)
+  const all = sample.toString('latin1')
+  const newline = newlineOf(all)
+  const text = isSampleWhole ? all + newline : all.slice(0, all.lastIndexOf(newline) + 1)
+  const read = (delimiter: string): Reading =>
+    readWith(delimiter, { text, newline }, options, target)
+  const delimiters = options.delimiter === undefined ? DELIMITERS : [options.delimiter]
+  const { outcome, score } = likeliest(delimiters.map(read), likelyDelimiter)
+  if (outcome instanceof InputError) throw outcome
 
-  const readings = (options.delimiter === undefined ? DELIMITERS : [options.delimiter]).map(
-    (delimiter): Reading => {
-      const hasQuotes = options.quotes ?? (delimiter !== '\t' || tabsHaveQuotes(text, newline))
-      const dialect = { delimiter, newline, hasQuotes: hasQuotes ?? false }
-      const { records } = sampleRecords(text, dialect)
-      const body = listed ? fitList(records, listed, options) : findHeader(records, options, target)
-      if (body instanceof InputError) return { score: -1 / usualWidth(records), outcome: body }
-      const fitting = records.filter(({ fields }) => fields.length === body.roles.length)
-      // A header is evidence by itself; a list of columns must fit the records.
-      const score = fitting.length / (records.length || 1) + (listed ? 0 : 1)
-      return { score, outcome: { ...dialect, ...body, mayHaveQuotes: hasQuotes === undefined } }
-    },
-  )
-  const top = Math.max(...readings.map(({ score }) => score))
-  const best = readings.filter(({ score }) => score === top).map(({ outcome }) => outcome)
-  if (best[0] instanceof InputError) throw best[0]
-  const layouts = best as Layout[]
-  const chosen = layouts.find(({ delimiter }) => delimiter === likelyDelimiter)
-  if (chosen || layouts.length === 1) return chosen ?? layouts[0]!
-  const delimiters = layouts.map(({ delimiter }) => show(delimiter)).join(' or ')
-  throw invalid(`Cannot tell whether ${delimiters} parts the fields. Pass --delimiter.`)
+  // If the header and the records all have a space after each comma, it is no part of the values.
+  const isSpaced = outcome.header?.slice(1).every((name) => name.startsWith(' '))
+  const spaced = isSpaced && options.delimiter === undefined && read(`${outcome.delimiter} `)
+  return spaced && spaced.score >= score ? (spaced.outcome as Layout) : outcome
 }
 
 /** Where lines end in '\r' alone, a quoted field may still hold a '\n'. */
-export function newlineOf(text: string): Dialect['newline'] {
+function newlineOf(text: string): Dialect['newline'] {
   const count = (pattern: RegExp): number =>
     text.replace(/"[^"]*"/g, '').match(pattern)?.length ?? 0
   return count(/\r(?![\r\n])/g) > count(/\n/g) ? '\r' : '\n'

@@ -16,11 +16,14 @@ export interface Remark {
   readonly isBad: boolean
 }
 
-/** What a stretch of the input gave. */
-export interface Batch {
-  readonly mutations: EncodedMutations
+/** What a chunk of the input held. */
+export interface Parsed {
   readonly recordCount: number
   readonly remarks: readonly Remark[]
+}
+
+export interface Batch extends Parsed {
+  readonly mutations: EncodedMutations
 }
 
 /** Turns UTF-8 into mutations. It keeps unfinished records and counts lines; formats do the rest. */
@@ -31,7 +34,7 @@ export abstract class Parser {
   protected lines = new Slab(Buffer.alloc(0))
   private isAllUtf8 = true
   private remarks: Remark[] = []
-  private held: Buffer[] = []
+  private held: Uint8Array[] = []
   private heldBytes = 0
   /** A long record is tried again only when there is twice as much, which keeps it linear. */
   private awaitedBytes = 0
@@ -41,16 +44,11 @@ export abstract class Parser {
 
   constructor(private readonly newline: string) {}
 
-  push(chunk: Buffer): Batch {
+  push(chunk: Uint8Array, isLast: boolean): Batch {
     this.held.push(chunk)
     this.heldBytes += chunk.length
-    if (this.heldBytes >= this.awaitedBytes) this.readHeld(false)
-    return this.takeBatch()
-  }
-
-  end(): Batch {
-    this.held.push(Buffer.from(this.newline))
-    this.readHeld(true)
+    if (isLast) this.held.push(Buffer.from(this.newline))
+    if (isLast || this.heldBytes >= this.awaitedBytes) this.readHeld(isLast)
     return this.takeBatch()
   }
 

@@ -6,7 +6,7 @@ import { type Format, formatOfName } from './formats.js'
 import { findJsonLayout, JsonLinesParser } from './json-lines.js'
 import { findLayout, type LayoutOptions } from './layout.js'
 import type { Parser } from './parser.js'
-import type { Text } from './source.js'
+import type { Sample } from './source.js'
 
 export interface FormatOptions extends LayoutOptions {
   readonly format?: Format | undefined
@@ -28,7 +28,12 @@ function schemaWith(families: readonly string[]): TableOptions {
   return { families: Object.fromEntries(families.map((family) => [family, {}])) }
 }
 
-export function planImport(name: string, text: Text, options: FormatOptions, target: Target): Plan {
+export function planImport(
+  name: string,
+  text: Sample,
+  options: FormatOptions,
+  target: Target,
+): Plan {
   const isDelimited = options.columns !== undefined || options.delimiter !== undefined
   const seemsJson = !isDelimited && /^\s*[{[]\s*["{]/.test(text.sample.toString('latin1', 0, 1024))
   const format = options.format ?? formatOfName(name) ?? (seemsJson ? 'jsonl' : undefined)

@@ -93,11 +93,14 @@ function encodingOf(head: Buffer, stated: string | undefined): string | undefine
   }
 }
 
-/** An input as UTF-8, which is still to be checked record by record. */
-export interface Text {
-  /** Its start, from which its layout is told. */
+/** The start of an input, from which its layout is told. */
+export interface Sample {
   readonly sample: Buffer
   readonly isSampleWhole: boolean
+}
+
+/** An input as UTF-8, which is still to be checked record by record. */
+export interface Text extends Sample {
   readonly chunks: Chunks
 }
 

@@ -32,7 +32,9 @@ export async function takeStamp(
   onNote: (note: string) => void,
 ): Promise<Stamp> {
   const now = Date.now()
-  const written = table.families.filter(({ name }) => families.includes(name))
+  const written = table.families.filter(
+    ({ name }) => families.length === 0 || families.includes(name),
+  )
   if (written.every(({ versions }) => versions === 1)) return fixedStamp(BigInt(now))
 
   // A truncated or cloned table keeps the attributes, but has another id.

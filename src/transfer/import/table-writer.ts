@@ -1,33 +1,47 @@
 import type { EncodedMutations } from '../../client/mutation-encoder.js'
-import type { Router } from '../../client/router.js'
-import { sendRows, type WriteCall } from '../../client/send-mutations.js'
+import { sendRows } from '../../client/send-mutations.js'
 import { Table } from '../../client/table.js'
+import { deferred } from '../../model/concurrency.js'
+import { feedRun, type SortedRun } from './sorted-run.js'
 
-/** Sends one batch while the next is parsed. They apply in order, so the last record of a key wins. */
+/**
+ * Writes in the background, in order, so that the last record of a key wins. Each call resolves
+ * when its write has begun.
+ */
 export class TableWriter {
-  private readonly router: Router
-  private readonly call: WriteCall
-  private sending: Promise<void> = Promise.resolve()
+  private writing: Promise<void> = Promise.resolve()
+  private readonly failure = deferred<never>()
+  /** Rejects as soon as a write fails. */
+  readonly failed = this.failure.promise
 
   constructor(
     private readonly table: Table,
-    signal: AbortSignal | undefined,
+    private readonly signal: AbortSignal | undefined,
   ) {
-    this.router = Table.routerOf(table)
-    // An embedded store dies only with the import, so a flush at the end does the work of the log.
-    const durability = this.router.dispatcher.isRemote ? undefined : 'SKIP_WAL'
-    this.call = { durability, condition: undefined, tag: undefined, signal }
+    this.failed.catch(() => {})
   }
 
-  async write(mutations: EncodedMutations): Promise<void> {
-    await this.sending
-    this.sending = sendRows(this.router, mutations, this.call)
-    this.sending.catch(() => {})
+  put(mutations: EncodedMutations): Promise<void> {
+    const { table, signal } = this
+    const call = { durability: undefined, condition: undefined, tag: undefined, signal }
+    return this.next(() => sendRows(Table.routerOf(table), mutations, call))
   }
 
-  /** Resolves once all is durable. */
-  async finish(): Promise<void> {
-    await this.sending
-    if (this.call.durability === 'SKIP_WAL') await this.table.flush()
+  /** Regions store a run as HFiles, at a third of the cost of the log and the MemStores. */
+  load(run: SortedRun, onStored: () => void): Promise<void> {
+    return this.next(async () => {
+      await this.table.load((rows, sink) => feedRun(run, rows, sink), this.signal)
+      onStored()
+    })
+  }
+
+  finish(): Promise<void> {
+    return this.writing
+  }
+
+  private async next(write: () => Promise<void>): Promise<void> {
+    await this.writing
+    this.writing = write()
+    this.writing.catch((error: unknown) => this.failure.reject(error))
   }
 }
