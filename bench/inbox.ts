@@ -83,23 +83,35 @@ function queryKinds(counts: Map<string, number>): Record<string, () => string> {
   }
 }
 
+function percentile(samples: readonly number[], percent: number): number {
+  return rounded(
+    samples.toSorted((a, b) => a - b)[Math.ceil((percent / 100) * samples.length) - 1]!,
+  )
+}
+
 async function measure(db: Database, kinds: Record<string, () => string>): Promise<void> {
   const inbox = new Inbox(await openInboxTable(db), 'bench')
   const lines: Record<string, object> = {}
   for (const [kind, nextQuery] of Object.entries(kinds)) {
-    const times: number[] = []
+    const [wall, cpu]: [number[], number[]] = [[], []]
     let hits = 0
     for (let i = 0; i < SAMPLES; i++) {
       const query = nextQuery()
-      const start = performance.now()
+      const [cpuBefore, start] = [process.cpuUsage(), performance.now()]
       const [page] = await Promise.all([inbox.search(query), inbox.complete(query)])
-      times.push(performance.now() - start)
+      wall.push(performance.now() - start)
+      const { user, system } = process.cpuUsage(cpuBefore)
+      cpu.push((user + system) / 1000)
       hits += page.hits.length
     }
     assert(hits > 0)
-    times.sort((a, b) => a - b)
-    const at = (share: number): number => rounded(times[Math.ceil(share * SAMPLES) - 1]!)
-    lines[kind] = { p50: at(0.5), p99: at(0.99), max: at(1), 'mean hits': rounded(hits / SAMPLES) }
+    lines[kind] = {
+      p50: percentile(wall, 50),
+      p99: percentile(wall, 99),
+      'CPU p50': percentile(cpu, 50),
+      'CPU p99': percentile(cpu, 99),
+      'mean hits': rounded(hits / SAMPLES),
+    }
   }
   console.table(lines)
 }

@@ -1,22 +1,15 @@
-import { type CellInput, filters, type Table } from 'windrow'
+import { type CellInput, type ColumnName, filters, type Table } from 'windrow'
 import { findMatches, type Match } from './matches.js'
-import type { Message, Text } from './message.js'
-import { parseQuery } from './query.js'
-import {
-  ABOVE_ALL_IDS,
-  dateOf,
-  idOf,
-  idOfKey,
-  keyOf,
-  mailCell,
-  mailColumn,
-  postingCells,
-  textIn,
-} from './schema.js'
-import { highlight, type Marked, snippet } from './snippets.js'
+import { FIELDS, type Message } from './message.js'
+import { parseQuery, type Phrase } from './query.js'
+import { ABOVE_ALL_IDS, dateOf, idOf, idOfKey, keyOf, postingCells } from './schema.js'
+import { highlight, type Marked, snippet, snippetBounds } from './snippets.js'
+import { textCells, Texts } from './texts.js'
 
 const PAGE_SIZE = 20
 const COMPLETIONS = 8
+const MAX_TEXT_LENGTH = 10_000_000
+const MAX_VALUE_LENGTH = 10_000_000
 
 /** A message as it is shown: in a list with a snippet of its body, or by itself with all of it. */
 export interface Shown {
@@ -36,17 +29,21 @@ export interface Page {
 export interface Added {
   readonly added: number
   readonly known: number
-  readonly refused: Map<Message, unknown>
+  readonly tooLong: Message[]
 }
 
 const utf8 = new TextDecoder()
 
 /** One user's mail. All that it reads and writes is in that user's row. */
 export class Inbox {
+  private readonly texts: Texts
+
   constructor(
     private readonly table: Table,
     readonly user: string,
-  ) {}
+  ) {
+    this.texts = new Texts(table, user)
+  }
 
   /**
    * Indexes the messages that were never here before. That is one write to one row, so wherever a
@@ -55,7 +52,7 @@ export class Inbox {
   async add(messages: readonly Message[]): Promise<Added> {
     const digests = await this.digestsAt(messages.map(idOf))
     const cells: CellInput[][] = []
-    const refused = new Map<Message, unknown>()
+    const tooLong: Message[] = []
     for (const message of messages) {
       const digest = message.digest.toString('hex')
       let id = idOf(message)
@@ -64,26 +61,26 @@ export class Inbox {
         for (const [taken, other] of await this.digestsAt([++id])) digests.set(taken, other)
       }
       if (digests.has(id)) continue
-      try {
-        const seen = { family: 'seen', qualifier: keyOf(id), value: digest }
-        cells.push([seen, mailCell(message, id), ...postingCells(message, id)])
+      const own = cellsOf(message, id)
+      if (own) {
+        cells.push([{ family: 'seen', qualifier: keyOf(id), value: digest }, ...own])
         digests.set(id, digest)
-      } catch (error) {
-        refused.set(message, error)
-      }
+      } else tooLong.push(message)
     }
     if (cells.length > 0) await this.table.put(this.user, ([] as CellInput[]).concat(...cells))
-    return { added: cells.length, known: messages.length - cells.length - refused.size, refused }
+    return { added: cells.length, known: messages.length - cells.length - tooLong.length, tooLong }
   }
 
   /** Removes a message and its version of each of its words, all at once. False if it is not here. */
   async delete(id: bigint): Promise<boolean> {
-    const text = (await this.textsOf([id])).get(id)
+    const text = await this.texts.whole(id)
     if (!text) return false
-    const columns = postingCells(text, id).map(({ family, qualifier }) => ({ family, qualifier }))
+    const columnsOf = (cells: CellInput[]): ColumnName[] =>
+      cells.map(({ family, qualifier }) => ({ family, qualifier }))
+    const words = columnsOf(postingCells(text, id))
     await this.table.mutate(this.user, [
-      { delete: { columns: [mailColumn(id)] } },
-      ...(columns.length > 0 ? [{ delete: { columns, version: id } }] : []),
+      { delete: { columns: columnsOf(textCells(text, id)) } },
+      ...(words.length > 0 ? [{ delete: { columns: words, version: id } }] : []),
     ])
     return true
   }
@@ -97,16 +94,8 @@ export class Inbox {
     } else if (query.trim() === '') {
       matches = await this.newest(before, size + 1)
     }
-    const shown = matches.slice(0, size)
-    const texts = await this.textsOf(shown.map(({ id }) => id))
-    const hits = shown.flatMap(({ id, offsets }) => {
-      // It may have been deleted since it was found.
-      const text = texts.get(id)
-      if (!text) return []
-      const [subject, from] = [highlight(text.subject, phrases), highlight(text.from, phrases)]
-      return { id, date: dateOf(id), subject, from, body: snippet(text, offsets, phrases) }
-    })
-    return { hits, next: matches.length > size ? shown.at(-1)!.id : undefined }
+    const hits = await this.hitsOf(matches.slice(0, size), phrases)
+    return { hits, next: matches.length > size ? matches[size - 1]!.id : undefined }
   }
 
   /** The first of the user's words that start with the query's unfinished word. */
@@ -127,7 +116,7 @@ export class Inbox {
   /** A whole message, with the query's words highlighted. */
   async read(id: bigint, query = ''): Promise<(Shown & { to: Marked }) | undefined> {
     const phrases = parseQuery(query)
-    const text = (await this.textsOf([id])).get(id)
+    const text = await this.texts.whole(id)
     return (
       text && {
         id,
@@ -148,22 +137,39 @@ export class Inbox {
     return row?.cells.map(({ qualifier }) => ({ id: idOfKey(qualifier), offsets: [] })) ?? []
   }
 
-  private textsOf(ids: readonly bigint[]): Promise<Map<bigint, Text>> {
-    return this.valuesAt('mail', ids, textIn)
+  /** Leaves out a message that was deleted after it was found. */
+  private async hitsOf(matches: readonly Match[], phrases: readonly Phrase[]): Promise<Shown[]> {
+    const heads = await this.texts.heads(matches.map(({ id }) => id))
+    const wanted = matches.flatMap(({ id, offsets }, i) => {
+      const head = heads[i]
+      return head ? { id, head, ...snippetBounds(head, offsets, phrases) } : []
+    })
+    const stretches = await this.texts.stretches(wanted)
+    return wanted.flatMap(({ id, head, start, end }, i) => {
+      const stretch = stretches[i]
+      if (stretch === undefined) return []
+      return {
+        id,
+        date: dateOf(id),
+        subject: highlight(head.subject, phrases),
+        from: highlight(head.from, phrases),
+        body: snippet(stretch, { before: start > 0, after: end < head.bodyLength }, phrases),
+      }
+    })
   }
 
-  private digestsAt(ids: readonly bigint[]): Promise<Map<bigint, string>> {
-    return this.valuesAt('seen', ids, (value) => utf8.decode(value))
-  }
-
-  private async valuesAt<T>(
-    family: string,
-    ids: readonly bigint[],
-    decode: (value: Uint8Array) => T,
-  ): Promise<Map<bigint, T>> {
+  private async digestsAt(ids: readonly bigint[]): Promise<Map<bigint, string>> {
     if (ids.length === 0) return new Map()
-    const columns = ids.map((id) => ({ family, qualifier: keyOf(id) }))
+    const columns = ids.map((id) => ({ family: 'seen', qualifier: keyOf(id) }))
     const cells = (await this.table.get(this.user, { columns }))?.cells ?? []
-    return new Map(cells.map(({ qualifier, value }) => [idOfKey(qualifier), decode(value)]))
+    return new Map(cells.map(({ qualifier, value }) => [idOfKey(qualifier), utf8.decode(value)]))
   }
+}
+
+/** Undefined if the message is too long: the store would refuse its whole batch. */
+function cellsOf(message: Message, id: bigint): CellInput[] | undefined {
+  const length = FIELDS.reduce((sum, field) => sum + message[field].length, 0)
+  if (length > MAX_TEXT_LENGTH) return undefined
+  const cells = [...textCells(message, id), ...postingCells(message, id)]
+  return cells.every(({ value }) => value.length <= MAX_VALUE_LENGTH) ? cells : undefined
 }

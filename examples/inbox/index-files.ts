@@ -23,10 +23,11 @@ export async function indexFiles(
   const places = new Map<Message, string>()
   let characters = 0
   const write = async (): Promise<void> => {
-    const { added, known, refused } = await inbox.add([...places.keys()])
+    const { added, known, tooLong } = await inbox.add([...places.keys()])
     summary.added += added
     summary.known += known
-    for (const [message, error] of refused) {
+    for (const message of tooLong) {
+      const error = new Error('Too long: its text, or the offsets of one word, take over 10 MB')
       summary.failures.push({ place: places.get(message)!, error })
     }
     places.clear()

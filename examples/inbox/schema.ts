@@ -1,4 +1,4 @@
-import type { CellInput, ColumnName, Database, Table } from 'windrow'
+import type { CellInput, Database, Table } from 'windrow'
 import { FIELDS, type Message, type Text } from './message.js'
 import { wordsOf } from './words.js'
 
@@ -8,7 +8,8 @@ import { wordsOf } from './words.js'
  *   word:<word>      a version for each message with the word. Its timestamp is the message's id,
  *                    and its value says where the word stands: "3@17 9@52", as position@offset.
  *   prefix:<prefix>  the same, for the first one, two and three letters of each word
- *   mail:<key>       a line of JSON with a message's headers, then its body. Keys sort newest first.
+ *   mail:<key>       a message's headers and the start of its body. Keys sort newest first.
+ *   body:<key>/<n>   the rest of a long body, in pieces
  *   seen:<key>       the digest of the message that has that id. It outlasts the message.
  *
  * An id is 63 bits: 33 of seconds since 1970, then 30 of the digest. Versions are stored newest
@@ -20,7 +21,6 @@ export const TABLE_NAME = 'inbox'
 export const PREFIX_LETTERS = 3
 export const ABOVE_ALL_IDS = 2n ** 63n - 1n
 const DIGEST_BITS = 30
-const MAX_CELL_BYTES = 10_000_000
 
 export interface Occurrence {
   /** Counts words, and skips one after each field, so that no phrase runs into the next. */
@@ -37,6 +37,7 @@ export function openInboxTable(db: Database): Promise<Table> {
     word: postings,
     prefix: postings,
     mail: { versions: 1, compression: 'lz4' },
+    body: { versions: 1, compression: 'lz4' },
     seen: { versions: 1 },
   } as const
   return db.createTable(TABLE_NAME, { families }, { ifNotExists: true })
@@ -61,20 +62,6 @@ export function idOfKey(key: Uint8Array): bigint {
   return ABOVE_ALL_IDS - BigInt(`0x${utf8.decode(key)}`)
 }
 
-export function mailColumn(id: bigint): ColumnName {
-  return { family: 'mail', qualifier: keyOf(id) }
-}
-
-export function mailCell({ subject, from, to, body }: Text, id: bigint): CellInput {
-  return checked({ ...mailColumn(id), value: `${JSON.stringify({ subject, from, to })}\n${body}` })
-}
-
-export function textIn(value: Uint8Array): Text {
-  const text = utf8.decode(value)
-  const end = text.indexOf('\n')
-  return { ...(JSON.parse(text.slice(0, end)) as Text), body: text.slice(end + 1) }
-}
-
 /** A message's cells in `word` and `prefix`. */
 export function postingCells(text: Text, id: bigint): CellInput[] {
   const [words, prefixes] = [new Map<string, string>(), new Map<string, string>()]
@@ -94,7 +81,7 @@ export function postingCells(text: Text, id: bigint): CellInput[] {
     firstOffset += text[field].length
   }
   const cellsOf = (family: string, values: Map<string, string>): CellInput[] =>
-    Array.from(values, ([qualifier, value]) => checked({ family, qualifier, value, timestamp: id }))
+    Array.from(values, ([qualifier, value]) => ({ family, qualifier, value, timestamp: id }))
   return [...cellsOf('prefix', prefixes), ...cellsOf('word', words)]
 }
 
@@ -113,12 +100,4 @@ export function occurrencesIn(value: Uint8Array): Occurrence[] {
 function note(values: Map<string, string>, key: string, occurrence: string): void {
   const earlier = values.get(key)
   values.set(key, earlier === undefined ? occurrence : `${earlier} ${occurrence}`)
-}
-
-/** The store would refuse the whole batch, and could not say for which message. */
-function checked(cell: CellInput & { value: string }): CellInput {
-  if (cell.value.length > MAX_CELL_BYTES / 3 && Buffer.byteLength(cell.value) > MAX_CELL_BYTES) {
-    throw new Error('Its text is too long: a cell holds 10 MB')
-  }
-  return cell
 }

@@ -24,6 +24,11 @@ function fold(word: string): string {
     .normalize('NFC')
 }
 
+/** A quick test, which is false only if no word of the text starts with `prefix`. */
+export function mayHave(text: string, prefix: string): boolean {
+  return /[^ -~]/.test(text) || text.toLowerCase().includes(prefix)
+}
+
 /** Mail, queries and snippets are all cut into words here. */
 export function wordsOf(text: string): Word[] {
   const words: Word[] = []

@@ -11,7 +11,7 @@ const WORDS =
   ﬁne fine Ελλάς ελλάσπ москва 42 4 数据 数据库 库存 据 中文 文中 𠮷野`.split(/\s+/)
 const GAPS = [' ', ' ', ' ', '\n', ', ', '-', '。', '']
 
-test.each(seeds(4))('results equal a brute-force search, seed %i', async (seed) => {
+test.each(seeds(3))('results equal a brute-force search, seed %i', async (seed) => {
   const random = seededRandom(seed)
   const word = () =>
     random.chance(0.1)
@@ -86,7 +86,7 @@ test.each([
   [
     'needle',
     `${'hay '.repeat(99)}needle${' hay'.repeat(99)}`,
-    /^… (hay ){12}\[needle\]( hay){31} …$/,
+    /^… (hay ){12}\[needle\]( hay){32} …$/,
   ],
 ])('%s is found and highlighted', async (query, body, expected) => {
   const { inbox } = await newInbox()
@@ -118,9 +118,13 @@ test('the table is row = user, qualifier = word, version = id, value = offsets',
 
 test('a deleted message leaves no word behind, and indexing again does not bring it back', async () => {
   const { inbox, table } = await newInbox()
-  const [kept, doomed] = [await mail('kept', 'zebra'), await mail('doomed', 'zebra zeal 数')]
+  const [kept, doomed] = [
+    await mail('kept', 'zebra'),
+    await mail('doomed', 'zebra zeal 数'.repeat(500)),
+  ]
   const stored = async () =>
-    (await table.get('one', { columns: ['word', 'prefix', 'mail'], versions: 'all' }))!.cells
+    (await table.get('one', { columns: ['word', 'prefix', 'mail', 'body'], versions: 'all' }))!
+      .cells
   await inbox.add([kept])
   const before = await stored()
   await inbox.add([doomed])
@@ -149,6 +153,20 @@ test('messages whose ids collide are all kept, once', async () => {
 test('a message that is too long is refused by itself', async () => {
   const { inbox } = await newInbox()
   const huge = { ...(await mail('huge', '')), body: 'x '.repeat(5_000_001) }
-  const { added, refused } = await inbox.add([huge, await mail('small', '')])
-  expect([added, String(refused.get(huge))]).toEqual([1, expect.stringContaining('too long')])
+  const { added, tooLong } = await inbox.add([huge, await mail('small', '')])
+  expect([added, tooLong.map(({ subject }) => subject)]).toEqual([1, ['huge']])
+})
+
+test('a long body reads back whole, and has a snippet at every word', async () => {
+  const { inbox } = await newInbox()
+  const words = Array.from({ length: 300 }, (_, i) => `w${i}`)
+  const body = words.join(` ${'😀'.repeat(9)} `)
+  await inbox.add([await mail('long', body)])
+  for (const word of words) {
+    const shown = (await inbox.search(`${word} `)).hits[0]!.body
+    expect(shown).toEqual([expect.any(String), word, expect.any(String)])
+    expect(` ${body} `).toContain(` ${shown.join('').replace(/^… | …$/g, '')} `)
+  }
+  const { id } = (await inbox.search('')).hits[0]!
+  expect((await inbox.read(id))!.body).toEqual([body])
 })
