@@ -19,6 +19,7 @@ import { inTemporaryFolder, rounded, seconds } from './support.js'
 
 const MESSAGES = Number(process.env['INBOX_MESSAGES'] ?? 100_000)
 const SAMPLES = 1000
+const WARM_UP = 500
 const BATCH = 50
 const YEAR_SECONDS = 365 * 86_400
 
@@ -91,6 +92,10 @@ function percentile(samples: readonly number[], percent: number): number {
 
 async function measure(db: Database, kinds: Record<string, () => string>): Promise<void> {
   const inbox = new Inbox(await openInboxTable(db), 'bench')
+  const firstPage = async (query: string): Promise<number> =>
+    (await Promise.all([inbox.search(query), inbox.complete(query)]))[0].hits.length
+  // Untimed, while the code is compiled.
+  for (let i = 0; i < WARM_UP; i++) await firstPage(pick(Object.values(kinds))())
   const lines: Record<string, object> = {}
   for (const [kind, nextQuery] of Object.entries(kinds)) {
     const [wall, cpu]: [number[], number[]] = [[], []]
@@ -98,11 +103,10 @@ async function measure(db: Database, kinds: Record<string, () => string>): Promi
     for (let i = 0; i < SAMPLES; i++) {
       const query = nextQuery()
       const [cpuBefore, start] = [process.cpuUsage(), performance.now()]
-      const [page] = await Promise.all([inbox.search(query), inbox.complete(query)])
+      hits += await firstPage(query)
       wall.push(performance.now() - start)
       const { user, system } = process.cpuUsage(cpuBefore)
       cpu.push((user + system) / 1000)
-      hits += page.hits.length
     }
     assert(hits > 0)
     lines[kind] = {

@@ -12,6 +12,8 @@ export class Postings {
   private next = 0
   /** `cells` has all that is left from this id up. */
   private floor: bigint | undefined
+  /** For a long prefix, the newest version of each word that starts with it. */
+  private heads: Cell[] | undefined
   private versions = CELLS_PER_READ
   private readCost = CELLS_PER_READ
   private seeksSinceRead = 0
@@ -61,16 +63,19 @@ export class Postings {
   /** The newest version of each word shows how far back to read, and in which few columns. */
   private async readWordsWithPrefix(id: bigint): Promise<void> {
     const { versions } = this
-    const heads = await this.get({
-      columns: ['word'],
-      filter: filters.columnPrefix(this.term.text),
-      timeRange: [0n, id + 1n],
-    })
-    this.readCost = CELLS_PER_READ + 4 * heads.length
-    let floor = heads.sort(newestFirst)[versions - 1]?.timestamp ?? 0n
+    const heads = (this.heads ??= (
+      await this.get({
+        columns: ['word'],
+        filter: filters.columnPrefix(this.term.text),
+        timeRange: [0n, id + 1n],
+      })
+    ).sort(newestFirst))
+    const passed = heads.findLastIndex(({ timestamp }) => timestamp > id)
+    let floor = heads[passed + versions]?.timestamp ?? 0n
     const columns = heads
       .filter(({ timestamp }) => timestamp >= floor)
       .map(({ family, qualifier }) => ({ family, qualifier }))
+    this.readCost = CELLS_PER_READ + 4 * columns.length
     const cells =
       columns.length > 0 ? await this.get({ columns, timeRange: [floor, id + 1n], versions }) : []
     // A column that gave all the versions asked for may have more, below its last one.

@@ -32,12 +32,13 @@ export interface Occurrence {
 const utf8 = new TextDecoder()
 
 export function openInboxTable(db: Database): Promise<Table> {
-  const postings = { versions: 'all', compression: 'lz4' } as const
+  // A search reads a little in many places, and each place costs it a block.
+  const blocks = { compression: 'lz4', blockSizeBytes: 4096 } as const
   const families = {
-    word: postings,
-    prefix: postings,
-    mail: { versions: 1, compression: 'lz4' },
-    body: { versions: 1, compression: 'lz4' },
+    word: { ...blocks, versions: 'all' },
+    prefix: { ...blocks, versions: 'all' },
+    mail: { ...blocks, versions: 1 },
+    body: { ...blocks, versions: 1 },
     seen: { versions: 1 },
   } as const
   return db.createTable(TABLE_NAME, { families }, { ifNotExists: true })
