@@ -36,6 +36,7 @@ export interface CompiledRegex {
   readonly size: number
 }
 
+const require = createRequire(import.meta.url)
 let engine: typeof re2js.RE2JS | undefined
 
 const compiled = new LRUCache<string, CompiledRegex>({
@@ -95,7 +96,7 @@ function compile(pattern: string, ignoreCase: boolean): CompiledRegex {
   const source = toRe2(pattern)
   const size = writtenOutSize(source)
   if (!(size <= MAX_REGEX_SIZE)) throw overLimit(MAX_REGEX_SIZE, REGEX_SIZE_UNIT)
-  engine ??= (createRequire(import.meta.url)('re2js') as typeof re2js).RE2JS
+  engine ??= (require('re2js') as typeof re2js).RE2JS
   try {
     const flags = engine.DOTALL | (ignoreCase ? engine.CASE_INSENSITIVE : 0)
     return { regex: engine.compile(source, flags), size }

@@ -10,15 +10,18 @@ const CODEC_NAMES = ['lzo', 'gz', 'none', 'snappy', 'lz4', 'bzip2', 'zstd', 'lzm
 
 const require = createRequire(import.meta.url)
 
-/** Most stores use one codec or none, so each library loads on first use. */
-function lazy<Library>(name: string): () => Library {
+/**
+ * Most stores use one codec or none, so each library loads on first use. Tools that trace a
+ * deployment's files find a library only if `require` is called with its name written out.
+ */
+function lazy<Library>(load: () => unknown): () => Library {
   let library: Library | undefined
-  return () => (library ??= require(name) as Library)
+  return () => (library ??= load() as Library)
 }
 
-const zlib = lazy<typeof import('node:zlib')>('node:zlib')
-const snappy = lazy<typeof import('snappy')>('snappy')
-const lz4 = lazy<typeof import('lz4-napi')>('lz4-napi')
+const zlib = lazy<typeof import('node:zlib')>(() => require('node:zlib'))
+const snappy = lazy<typeof import('snappy')>(() => require('snappy'))
+const lz4 = lazy<typeof import('lz4-napi')>(() => require('lz4-napi'))
 
 /** Throws a plain error on bad input, and never makes much more than `maxLength` bytes. */
 export type Decompress = (stored: Buffer, maxLength: number) => Uint8Array
