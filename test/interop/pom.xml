@@ -37,6 +37,12 @@
       <artifactId>jruby-complete</artifactId>
       <version>9.2.21.0</version>
     </dependency>
+    <!-- The workloads of bench/ycsb. -->
+    <dependency>
+      <groupId>site.ycsb</groupId>
+      <artifactId>core</artifactId>
+      <version>0.17.0</version>
+    </dependency>
     <!-- SNAPPY, LZ4 and ZSTD in pure Java, so the same on every processor. -->
     <dependency>
       <groupId>org.apache.hbase</groupId>
