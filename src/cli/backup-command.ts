@@ -54,7 +54,7 @@ export async function runRestore(from: string, flags: RestoreFlags): Promise<num
     tables: flags.table,
     as: flags.as,
   })
-  const ifInterrupted = 'The restore was interrupted, and has changed nothing. Run it again.'
+  const ifInterrupted = 'The restore was interrupted. Run it again.'
   return runTransfer(flags, ifInterrupted, async ({ db, signal, onProgress, say }) => {
     const bytes = await restore(db, folder, backup, { signal, onProgress })
     const what = contents(backup.tables.length, backup.snapshots.length)

@@ -1,4 +1,5 @@
 import type { Command } from 'commander'
+import { invalid } from '../model/errors.js'
 import type { BackupFlags, RestoreFlags } from './backup-command.js'
 import { collect, positive } from './flag-values.js'
 import { type StoreFlags, withStoreFlags } from './store-flags.js'
@@ -8,7 +9,11 @@ export function addBackupCommands(program: Command, exit: (status: number) => ne
     .description("copy a store's tables to a folder, and only new files the next time")
     .argument('<folder>', 'an empty folder, or one with earlier backups of this store')
     .option('--table <name>', 'only this table; repeat it for more', collect)
-    .option('--keep <count>', 'afterwards, remove all but this many backups', positive)
+    .option(
+      '--keep <count>',
+      'afterwards, remove all but this many backups of the same tables',
+      positive,
+    )
     .action(async (folder: string, flags: BackupFlags) => {
       const { runBackup } = await import('./backup-command.js')
       exit(await runBackup(folder, flags))
@@ -30,6 +35,8 @@ export function addBackupCommands(program: Command, exit: (status: number) => ne
     .description('check every checksum, manifest and region boundary, and change nothing')
     .argument('[folder]', 'the same as --data')
     .action(async (folder: string | undefined, flags: StoreFlags) => {
+      if (folder !== undefined && flags.connect !== undefined)
+        throw invalid('Give a folder or --connect, not both')
       const { runVerify } = await import('./verify-command.js')
       process.exitCode = await runVerify({ ...flags, data: folder ?? flags.data })
     })

@@ -22,7 +22,7 @@ export class RestoreOperations {
     private readonly snapshots: SnapshotOperations,
     private readonly sweeper: Sweeper,
   ) {
-    this.sessions = new Sessions('restore', storage.random)
+    this.sessions = new Sessions('restore', storage.random, invalid)
   }
 
   async start(image: StoreImage): Promise<string> {
@@ -54,6 +54,7 @@ export class RestoreOperations {
     for (const [i, { table, regions }] of image.snapshots.entries()) {
       await this.snapshotFiles.put(snapshots[i]!.id, { table, regions })
     }
+    restore.mayBeApplied = true
     await catalog.commit({
       namespaces,
       tables: [...catalog.contents.tables, ...entries],

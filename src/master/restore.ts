@@ -1,4 +1,4 @@
-import { basename } from 'node:path/posix'
+import { basename, dirname } from 'node:path/posix'
 import type { FileSystem, WritableFile } from '../fs/file-system.js'
 import { show } from '../model/check.js'
 import type { FamilyDescriptor } from '../model/descriptors.js'
@@ -20,6 +20,8 @@ interface Arriving {
 /** A backup's image under ids and paths of this store, and its files as they arrive. One call at a time. */
 export class Restore {
   readonly image: StoreImage
+  /** Set before the catalog edit that would refer to its files. */
+  mayBeApplied = false
   private readonly folder: string
   /** The new path of each file that is yet to arrive whole, by its path in the backup. */
   private readonly awaited = new Map<string, string>()
@@ -71,9 +73,11 @@ export class Restore {
     for (const path of this.awaited.keys()) throw invalid(`The restore still lacks ${show(path)}`)
   }
 
-  /** The files stay if the catalog has come to refer to them. */
+  /** It removes the files itself, since on a full disk a sweep might never come. */
   async discard(): Promise<void> {
     await this.arriving?.file.close().catch(() => {})
+    if (!this.mayBeApplied)
+      await this.fs.remove(`${this.root}/${dirname(this.folder)}`).catch(() => {})
     this.letGo()
   }
 

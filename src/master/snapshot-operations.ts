@@ -5,7 +5,7 @@ import { show } from '../model/check.js'
 import { mapConcurrently, SerialQueue } from '../model/concurrency.js'
 import type { SnapshotDescriptor } from '../model/descriptors.js'
 import type { Clock } from '../model/environment.js'
-import { invalid, StateError } from '../model/errors.js'
+import { StateError } from '../model/errors.js'
 import { checkSnapshotName } from '../model/names.js'
 import { filesOf, type TableImage } from '../region/image.js'
 import { FILE_PART_BYTES, type FilePart } from '../rpc/services.js'
@@ -77,7 +77,7 @@ export class SnapshotOperations {
     const image = await this.read(name)
     if (!this.paths.has(image)) this.paths.set(image, filesOf([image]))
     if (!this.paths.get(image)!.has(path))
-      throw invalid(`Snapshot ${name} has no file ${show(path)}`)
+      throw new StateError('SNAPSHOT_NOT_FOUND', `No snapshot ${name} has the file ${show(path)}`)
     return this.fileReads.run(async () => {
       const file = await this.fs.open(`${this.root}/${path}`)
       try {

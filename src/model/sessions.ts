@@ -23,6 +23,8 @@ export class Sessions<T extends { discard(): Promise<void> }> {
     /** What one is called in messages. */
     private readonly noun: string,
     private readonly random: Random,
+    /** For a call to one that has ended. The client repeats a call only if this is `unavailable`. */
+    private readonly errorOf: (message: string) => Error,
   ) {}
 
   start(work: T): string {
@@ -66,7 +68,7 @@ export class Sessions<T extends { discard(): Promise<void> }> {
 
   private find(id: string): Session<T> {
     const session = this.sessions.get(id)
-    if (!session) throw unavailable(`The ${this.noun} has been given up, and must start over`)
+    if (!session) throw this.errorOf(`The ${this.noun} has been given up, and must start over`)
     return session
   }
 }

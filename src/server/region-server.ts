@@ -95,7 +95,7 @@ export class RegionServer implements RegionService, ServerControlService {
         master.regionOverloaded(...report),
       )
     this.settings = settings
-    this.loads = new Sessions('load', random)
+    this.loads = new Sessions('load', random, unavailable)
     this.executor = new ThreadExecutor(fs)
     const pool = new ChunkPool(settings.memstoreBytes)
     const cache = new BlockCache(settings.blockCacheBytes)
@@ -197,9 +197,14 @@ export class RegionServer implements RegionService, ServerControlService {
   async endLoad(regionId: number, loadId: string, shouldApply: boolean): Promise<void> {
     if (!shouldApply) return this.loads.end(loadId)
     const region = this.served(regionId)
-    await this.leased(
-      this.loads.run(loadId, (load) => region.commitLoad(load.of(region.state)), true),
-    )
+    const commit = (load: Load): Promise<void> => region.commitLoad(load.of(region.state))
+    try {
+      await this.leased(this.loads.run(loadId, commit, true))
+    } catch (error) {
+      // A commit that is in doubt could come to life at a crash, until the next one.
+      this.maintenance.flushes.add(region)
+      throw error
+    }
     this.maintenance.afterFilesChanged(region)
   }
 

@@ -34,7 +34,7 @@ export async function* replayLog(
   for (const [regionId, sequenceId] of flushes) {
     if ((flushedByRegion.get(regionId) ?? Infinity) >= sequenceId) continue
     lose(
-      `The manifest of region ${regionId} is older than ${directory}, as in a copy of a running store`,
+      `The manifest of region ${regionId} is older than ${directory}, which is at write ${sequenceId}, as in a copy of a running store`,
     )
   }
   const ends = new Map<number, SegmentEnd>()

@@ -115,9 +115,42 @@ test('later backups copy only new files, and earlier ones stay until they are le
   expect(await restoredKeys(fs)).toEqual(['a', 'b'])
 
   expect(await backUp(db, fs, TO, { keep: 2 })).toMatchObject({ number: 4, copiedBytes: 0 })
-  await expect(restoredKeys(fs, { number: 2 })).rejects.toThrow('has no backup 2, only 3 to 4')
+  await expect(restoredKeys(fs, { number: 2 })).rejects.toThrow('has no backup 2, only: 3, 4')
   expect(hfilesIn(fs)).toHaveLength(1)
   expect(await restoredKeys(fs, { number: 3 })).toEqual(['a', 'b'])
+})
+
+test('backups of some tables neither push out nor stand in for those of the whole store', async () => {
+  const { db } = await storeWithRows('a')
+  await db.createTable('small', { families: { f: {} } })
+  const fs = new MemoryFileSystem()
+  await backUp(db, fs, TO)
+  for (let i = 0; i < 3; i++) await backUp(db, fs, TO, { tables: ['small'], keep: 2 })
+  expect(await (await BackupFolder.open(fs, TO)).numbers()).toEqual([1, 3, 4])
+  expect(await restoredKeys(fs)).toEqual(['a'])
+  expect(await restoredKeys(fs, { tables: ['t'] })).toEqual(['a'])
+})
+
+test('a damaged label or latest backup stops no more than it must', async () => {
+  const { db } = await storeWithRows('a')
+  const fs = new MemoryFileSystem()
+  await backUp(db, fs, TO)
+  fs.flipByte(`${TO}/backups/1`, 9)
+  expect(await backUp(db, fs, TO)).toMatchObject({ number: 2, copiedFiles: 0 })
+  fs.flipByte(`${TO}/windrow-backup`, 9)
+  expect(await restoredKeys(fs)).toEqual(['a'])
+  expect((await verifyBackups(fs, TO)).problems).toHaveLength(2)
+})
+
+test('a restore that fills the disk frees it again', async () => {
+  const { db, table } = await storeWithRows()
+  await table.put('a', { 'f:q': seededRandom(1).bytes(3 << 20) })
+  const fs = new MemoryFileSystem()
+  await backUp(db, fs, TO)
+  const target = await TestStore.open()
+  target.fs.capacityBytes = 2 << 20
+  await expect(restoreInto(target.db, fs)).rejects.toMatchObject({ code: 'DISK_FULL' })
+  expect(hfilesIn(target.fs)).toEqual([])
 })
 
 test('a file that has gone from the folder is copied again', async () => {
@@ -201,7 +234,7 @@ test('sweeps leave the files of a restore that is under way', async () => {
   // Deleting a snapshot makes the next sweep look everywhere.
   const sweep = () => db.deleteSnapshot('s').then(() => db.table('t').compact())
   fs.intercept = ({ name, path }) =>
-    name === 'open' && path.includes('/data/') && ++opened === 3 ? sweep() : undefined
+    name === 'open' && path.includes('/data/') && ++opened === 4 ? sweep() : undefined
   await restoreInto(db, fs, { tables: ['t'], as: 'again' })
   expect(await db.listSnapshots()).toEqual([])
   expect(await keysOf(db.table('again').scan())).toEqual(['a', 'z'])
@@ -237,6 +270,8 @@ describe('is refused', () => {
     expect(await target.db.listTables()).toEqual([])
 
     store.fs.flipByte(hfilesIn(store.fs)[0]!, 40)
+    await fs.remove(hfilesIn(fs)[0]!)
+    for (let i = 0; i < 2; i++) await expect(backUp(store.db, fs, TO)).rejects.toThrow('sound')
     const second = new MemoryFileSystem()
     await expect(backUp(store.db, second, TO)).rejects.toThrow(/run windrow verify/)
     await expect(readWholeFile(second, `${TO}/backups/1`)).rejects.toThrow(/backups\/1/)

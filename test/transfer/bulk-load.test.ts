@@ -53,6 +53,7 @@ test('files that overlap each other and cross regions arrive whole', async () =>
     'f/empty': [],
     'g/1': [{ row: 'c', family: 'g', value: '5' }],
     'g/.1.crc': Buffer.from('checksums'),
+    '__MACOSX/f/._1': Buffer.of(1),
     _SUCCESS: Buffer.alloc(0),
   })
   expect(summary).toEqual({ fileCount: 3, cellCount: 5 })
@@ -93,6 +94,16 @@ test('a load comes after the writes before it, and before those after it', async
     'put after/f:q@1=later',
     'replaced/f:q@1=loaded',
   ])
+})
+
+test('a marker for one version uncovers none that was pushed out', async () => {
+  const store = await TestStore.withTable({ families: { f: { versions: 1 } } })
+  for (const timestamp of [1, 2]) {
+    await store.table.put('r', { 'f:q': '' }, { timestamp })
+    await store.table.flush()
+  }
+  await load(store.db, { '1': [{ row: 'r', type: CellType.Delete, timestamp: 2n }] })
+  await expectCells(store, [])
 })
 
 test('a missing table is made to keep every version, and a cell keeps its own TTL', async () => {
@@ -144,6 +155,8 @@ describe("a table's folder", () => {
       [`${LOW}/f/02`]: [{ row: 'b', value: 'low' }],
       [`${LOW}/recovered.edits/7.seqid`]: Buffer.alloc(0),
       [`${HIGH}/.regioninfo`]: regionInfo(2, 'm', ''),
+      [`${PARENT}/f/04`]: [{ row: 'p', value: 'linked' }],
+      [`${HIGH}/f/t=${PARENT}-04`]: Buffer.alloc(0),
       [`${HIGH}/f/01.${PARENT}`]: Buffer.from('PBUF'),
       [`${HIGH}/f/03_SeqId_9_`]: [2n, 3n].map((timestamp) => ({
         row: 'n',
@@ -156,13 +169,14 @@ describe("a table's folder", () => {
       { versions: 2, newVersionBehavior: false, compression: 'lz4' },
     ])
     expect(regions.map(({ startRow }) => text(startRow))).toEqual(['', 'm'])
-    await expectCells(store, ['b/f:q@1=low', 'n/f:q@3=high', 'n/f:q@2=high'])
+    await expectCells(store, ['b/f:q@1=low', 'n/f:q@3=high', 'n/f:q@2=high', 'p/f:q@1=linked'])
   })
 
   test("is read by its own family's rules, whatever the target keeps", async () => {
     const store = await TestStore.withTable({ families: { f: { newVersionBehavior: false } } })
     await load(store.db, {
       '.tabledesc/.tableinfo.0000000001': tableInfo({ NEW_VERSION_BEHAVIOR: 'true' }),
+      [`${LOW}/.regioninfo`]: regionInfo(1, '', ''),
       [`${LOW}/f/01`]: [
         { row: 'r', type: CellType.DeleteColumn, timestamp: 9n, sequenceId: 2 },
         { row: 'r', value: 'deleted', timestamp: 8n, sequenceId: 1 },
@@ -171,6 +185,21 @@ describe("a table's folder", () => {
       ],
     })
     await expectCells(store, ['r/f:q@7=shown'])
+  })
+
+  test('is refused if it is not whole, or if we could not tell what HBase shows', async () => {
+    const { db } = await TestStore.open()
+    const schema = { '.tabledesc/.tableinfo.1': tableInfo({ NEW_VERSION_BEHAVIOR: 'true' }) }
+    const parent = {
+      [`${PARENT}/.regioninfo`]: regionInfo(1, '', ''),
+      [`${PARENT}/f/01`]: [{ row: 'z', type: CellType.Delete }],
+    }
+    const daughter = { [`${LOW}/.regioninfo`]: regionInfo(2, '', 'm') }
+    await expect(load(db, { ...schema, ...parent, ...daughter })).rejects.toThrow(
+      'some of its regions',
+    )
+    await expect(load(db, parent)).rejects.toThrow('without its .tabledesc')
+    await expect(load(db, { ...schema, ...parent })).rejects.toThrow('major_compact')
   })
 })
 
@@ -182,9 +211,14 @@ test.for([
     { 'g/1': [{ row: 'z', family: 'g' }], 'f/1': [{ row: 'a' }] },
     /family 'g' does not exist/,
   ],
-  ['several tables', { 'a/b/c/d/1': [{ row: 'a' }] }, /folder of one table/],
+  ['several tables', { 'orders/f/1': [{ row: 'a' }] }, /folder of one table/],
   ["a store's own folder", { 'r/.manifest/1': Buffer.of(1) }, /belongs to a Windrow store/],
-  ['a link', { 'r/f/t=0a-0b': Buffer.alloc(0) }, /only refers to a file/],
+  [
+    'two families in a file',
+    { '1': [{ row: 'a' }, { row: 'b', family: 'g' }] },
+    /in an HFile of family f/,
+  ],
+  ['a link', { 'f/t=0a-0b': Buffer.alloc(0) }, /only refers to a file/],
   ['unflushed writes', { 'r/recovered.edits/0012': Buffer.of(1) }, /in no HFile/],
   [
     'a label',

@@ -11,7 +11,7 @@ import { FileCopier } from './file-copier.js'
 export interface BackupOptions {
   /** Only these, and no snapshots. */
   readonly tables?: readonly string[] | undefined
-  /** How many backups the folder keeps, this one included. The default is all. */
+  /** How many backups of the same tables the folder keeps, this one included. The default is all. */
   readonly keep?: number | undefined
   readonly signal?: AbortSignal | undefined
   readonly onProgress?: OnProgress | undefined
@@ -41,7 +41,7 @@ export async function backUp(
   const release = fs.lockFolder(root) === undefined ? async () => {} : await claimFolder(root)
   if (!release) throw new StateError('LOCKED', `Another backup to ${root} is under way`)
   try {
-    const run = new BackupRun(db, folder, options)
+    const run = new BackupRun(db, folder, `backup.${(await folder.label()).folderId}.`, options)
     await run.dropSnapshots()
     // After a failure they stay until the next backup, if the store cannot be reached.
     const summary = await run.copy().catch(async (error: unknown) => {
@@ -49,7 +49,7 @@ export async function backUp(
       throw error
     })
     await run.dropSnapshots()
-    await folder.keepOnly(options.keep ?? Infinity)
+    if (options.keep !== undefined) await folder.keepOnly(options.keep)
     return summary
   } finally {
     await release()
@@ -57,26 +57,25 @@ export async function backUp(
 }
 
 class BackupRun {
-  private readonly prefix: string
-
   constructor(
     private readonly db: Database,
     private readonly folder: BackupFolder,
+    /** Of the snapshots that it takes. */
+    private readonly prefix: string,
     private readonly options: BackupOptions,
-  ) {
-    this.prefix = `backup.${folder.id}.`
-  }
+  ) {}
 
   async copy(): Promise<BackupSummary> {
     const { db, folder } = this
     const { signal, onProgress } = this.options
     const createdAtMs = Date.now()
+    const selection =
+      this.options.tables && [...new Set(this.options.tables.map(checkTableName))].sort()
+    const taken = await this.snapshotTables(selection)
+    const existing = selection ? [] : await this.readUsersSnapshots()
     const namespaces = await db.listNamespaces({ signal })
-    const taken = await this.snapshotTables()
-    const existing = this.options.tables ? [] : await this.readUsersSnapshots()
 
-    const latest = (await folder.numbers()).at(-1)
-    const trusted = latest === undefined ? {} : (await folder.read(latest)).fileBytes
+    const trusted = await this.trustedFiles()
     const totalBytes = bytesBeyond(trusted, [...taken.values(), ...existing])
     const copier: FileCopier = new FileCopier(folder.fs, folder.root, trusted, () =>
       onProgress?.({
@@ -96,7 +95,14 @@ class BackupRun {
 
     const { fileBytes, copiedFiles, copiedBytes } = copier
     const tables = [...taken.values()]
-    const number = await folder.add({ createdAtMs, namespaces, tables, snapshots, fileBytes })
+    const number = await folder.add({
+      createdAtMs,
+      selection,
+      namespaces,
+      tables,
+      snapshots,
+      fileBytes,
+    })
     const fileCount = filesOf([...tables, ...snapshots]).size
     return {
       number,
@@ -114,19 +120,32 @@ class BackupRun {
     }
   }
 
+  /** Those of the latest backup. If it is damaged, each file is checked instead. */
+  private async trustedFiles(): Promise<Readonly<Record<string, number>>> {
+    const latest = (await this.folder.numbers()).at(-1)
+    try {
+      return latest === undefined ? {} : (await this.folder.read(latest)).fileBytes
+    } catch (error) {
+      if (hasCode(error, 'CORRUPT')) return {}
+      throw error
+    }
+  }
+
   /** All are taken before anything is copied, so that they are close in time. */
-  private async snapshotTables(): Promise<Map<string, TableImage>> {
+  private async snapshotTables(
+    selection: readonly string[] | undefined,
+  ): Promise<Map<string, TableImage>> {
     const { db } = this
-    const { signal, tables } = this.options
+    const { signal } = this.options
     const taken = new Map<string, TableImage>()
-    for (const table of new Set(tables?.map(checkTableName) ?? (await db.listTables({ signal })))) {
+    for (const table of selection ?? (await db.listTables({ signal }))) {
       const name = `${this.prefix}${taken.size}`
       signal?.throwIfAborted()
       try {
         // It is not cut short, or it might be made after the clean-up.
         await db.createSnapshot(table, name)
       } catch (error) {
-        if (!tables && hasCode(error, 'TABLE_NOT_FOUND')) continue
+        if (!selection && hasCode(error, 'TABLE_NOT_FOUND')) continue
         throw error
       }
       taken.set(name, await this.read(name))

@@ -25,6 +25,8 @@ interface Label {
 
 export interface Backup extends StoreImage {
   readonly createdAtMs: number
+  /** The tables that were asked for, sorted. Undefined is the whole store. */
+  readonly selection: readonly string[] | undefined
   /** By path. */
   readonly fileBytes: Readonly<Record<string, number>>
 }
@@ -37,7 +39,6 @@ export class BackupFolder {
   private constructor(
     readonly fs: FileSystem,
     readonly root: string,
-    readonly id: string,
   ) {}
 
   static async isAt(fs: FileSystem, root: string): Promise<boolean> {
@@ -46,8 +47,7 @@ export class BackupFolder {
 
   static async open(fs: FileSystem, root: string): Promise<BackupFolder> {
     if (!(await BackupFolder.isAt(fs, root))) throw invalid(`${root} holds no Windrow backup`)
-    const { folderId } = await readValue<Label>(fs, `${root}/${LABEL}`, LABEL_FORMAT)
-    return new BackupFolder(fs, root, folderId)
+    return new BackupFolder(fs, root)
   }
 
   /** Fails, having touched nothing, unless the folder is empty or has that store's backups. */
@@ -64,10 +64,15 @@ export class BackupFolder {
         `${root} is not a folder of backups: it holds ${show(names.sort())}. Use an empty folder.`,
       )
     }
-    const label = await readValue<Label>(fs, path, LABEL_FORMAT)
-    if (label.storeId !== storeId)
+    const folder = new BackupFolder(fs, root)
+    if ((await folder.label()).storeId !== storeId)
       throw invalid(`${root} holds backups of another store. Use an empty folder.`)
-    return new BackupFolder(fs, root, label.folderId)
+    return folder
+  }
+
+  /** A restore does not need it. */
+  label(): Promise<Label> {
+    return readValue<Label>(this.fs, `${this.root}/${LABEL}`, LABEL_FORMAT)
   }
 
   /** Oldest first. */
@@ -84,6 +89,9 @@ export class BackupFolder {
 
   /** Its files must be durable. Returns its number. */
   async add(backup: Backup): Promise<number> {
+    // The lock does not reach other machines, and a backup from one may have removed files meanwhile.
+    for (const path of filesOfBackup(backup))
+      await (await this.fs.open(`${this.root}/${path}`)).close()
     const contents = encodeValue(BACKUP_FORMAT, backup)
     for (;;) {
       const number = ((await this.numbers()).at(-1) ?? 0) + 1
@@ -91,13 +99,22 @@ export class BackupFolder {
     }
   }
 
-  /** Removes all but the latest backups, and then the files that those do not need. No backup may be under way. */
+  /**
+   * Removes all but the latest backups of the same selection of tables as the last, and then the files
+   * that no backup needs. No backup may be under way.
+   */
   async keepOnly(count: number): Promise<void> {
-    const numbers = await this.numbers()
-    const dropped = numbers.splice(0, Math.max(numbers.length - count, 0))
+    const dropped: number[] = []
     const needed = new Set<string>()
-    for (const number of numbers)
-      for (const path of filesOfBackup(await this.read(number))) needed.add(path)
+    let latest: Backup | undefined
+    let alike = 0
+    for (const number of (await this.numbers()).reverse()) {
+      const backup = await this.read(number)
+      latest ??= backup
+      if (backup.selection?.join() === latest.selection?.join() && ++alike > count)
+        dropped.push(number)
+      else for (const path of filesOfBackup(backup)) needed.add(path)
+    }
     for (const number of dropped) await this.fs.remove(this.pathOf(number))
     const folders = new Folders(this.fs, this.root)
     for (const region of await folders.regions()) {

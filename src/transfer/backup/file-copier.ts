@@ -57,7 +57,9 @@ export class FileCopier {
       await output.close()
     }
     this.copiedFiles++
-    return checkHFile(this.fs, target).catch((error: unknown) => {
+    return checkHFile(this.fs, target).catch(async (error: unknown) => {
+      // It has the right size, so the next backup might trust it.
+      await this.fs.remove(target)
       if (!(error instanceof CorruptionError)) throw error
       const message = `The store's file ${path} did not arrive sound, so run windrow verify on the store: ${error.message}`
       throw new CorruptionError(error.code, message)

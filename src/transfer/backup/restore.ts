@@ -4,11 +4,11 @@ import { hasCode, invalid, StateError, toError } from '../../model/errors.js'
 import { checkTableName, namespaceOf } from '../../model/names.js'
 import type { StoreImage } from '../../region/image.js'
 import { FILE_PART_BYTES, type FilePart } from '../../rpc/services.js'
-import type { OnProgress } from '../progress.js'
+import { formatBytes, type OnProgress } from '../progress.js'
 import { type Backup, type BackupFolder, filesOfBackup } from './backup-folder.js'
 
 export interface RestoreChoice {
-  /** The default is the latest. */
+  /** The default is the latest that has those tables, or else the latest of the whole store. */
   readonly number?: number | undefined
   /** Only these, and no snapshots. */
   readonly tables?: readonly string[] | undefined
@@ -27,10 +27,11 @@ export async function chooseFrom(
   choice: RestoreChoice = {},
 ): Promise<Backup & { number: number }> {
   const numbers = await folder.numbers()
-  const { number = numbers.at(-1), as: newName } = choice
+  const { as: newName } = choice
+  const number = choice.number ?? (await latestWith(folder, choice.tables)) ?? numbers.at(-1)
   if (number === undefined) throw invalid(`No backup to ${folder.root} has finished`)
   if (!numbers.includes(number)) {
-    throw invalid(`${folder.root} has no backup ${number}, only ${numbers[0]} to ${numbers.at(-1)}`)
+    throw invalid(`${folder.root} has no backup ${number}, only: ${numbers.join(', ')}`)
   }
   const backup = { ...(await folder.read(number)), number }
   if (newName !== undefined && choice.tables?.length !== 1) throw invalid('--as needs one --table')
@@ -48,6 +49,19 @@ export async function chooseFrom(
   return { ...backup, namespaces, tables, snapshots: [] }
 }
 
+async function latestWith(
+  folder: BackupFolder,
+  names: readonly string[] | undefined,
+): Promise<number | undefined> {
+  for (const number of (await folder.numbers()).reverse()) {
+    const { selection, tables } = await folder.read(number)
+    const has = (name: string): boolean =>
+      tables.some(({ table }) => table.name === checkTableName(name))
+    if (names ? names.every(has) : selection === undefined) return number
+  }
+  return undefined
+}
+
 /** Adds a backup's tables and snapshots to a store, all at once or not at all. It replaces nothing. Returns the bytes sent. */
 export async function restore(
   db: Database,
@@ -58,6 +72,12 @@ export async function restore(
   const { namespaces, tables, snapshots, fileBytes } = backup
   const paths = [...filesOfBackup(backup)]
   const totalBytes = paths.reduce((sum, path) => sum + fileBytes[path]!, 0)
+  let checkedBytes = 0
+  for (const path of paths) {
+    signal?.throwIfAborted()
+    checkedBytes += await checkHFile(folder.fs, `${folder.root}/${path}`)
+    onProgress?.({ bytes: 0, totalBytes, note: `${formatBytes(checkedBytes)} checked` })
+  }
   const id = await start(db, { namespaces, tables, snapshots }, signal)
   let bytes = 0
   try {
@@ -88,7 +108,6 @@ function start(db: Database, image: StoreImage, signal: AbortSignal | undefined)
 }
 
 async function* partsOf({ fs, root }: BackupFolder, path: string): AsyncGenerator<FilePart> {
-  await checkHFile(fs, `${root}/${path}`)
   const file = await fs.open(`${root}/${path}`)
   try {
     for (let offset = 0; offset < file.size; offset += FILE_PART_BYTES) {

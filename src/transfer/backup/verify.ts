@@ -11,6 +11,7 @@ export async function verifyBackups(
 ): Promise<Verdict> {
   const verification = new Verification(fs, root, onVerified)
   const folder = await BackupFolder.open(fs, root)
+  await verification.attempt(folder.label())
   const numbers = await folder.numbers()
   if (numbers.length === 0) verification.problems.add(`No backup to ${root} has finished`)
   for (const number of numbers) {

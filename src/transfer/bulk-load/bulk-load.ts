@@ -1,9 +1,11 @@
 import type { Database } from '../../client/database.js'
+import type { CellSource } from '../../client/load.js'
 import type { FileSystem } from '../../fs/file-system.js'
 import { BlockCache } from '../../hfile/block-cache.js'
 import type { HFileReader } from '../../hfile/reader.js'
-import { type CellSink, drive } from '../../model/cursor.js'
-import type { FamilySettings, TableDescriptor } from '../../model/descriptors.js'
+import type { Cell } from '../../model/cell.js'
+import { type CellSink, drive, type Wait } from '../../model/cursor.js'
+import type { FamilyDescriptor, TableDescriptor } from '../../model/descriptors.js'
 import { invalid } from '../../model/errors.js'
 import { intersect } from '../../model/key-range.js'
 import { MIB } from '../../model/limits.js'
@@ -14,7 +16,7 @@ import { BoundedCursor, RowBounds } from '../../region/row-bounds.js'
 import { type Rewrite, Survivors } from '../../region/survivors.js'
 import { describeTarget, prepareTable } from '../import/target.js'
 import { counted, type OnProgress } from '../progress.js'
-import { checkLoadable } from './cell-check.js'
+import { CheckedCursor, checkLoadable, deletesOneVersion } from './cell-check.js'
 import { overlapping, type SourceFile, surveyFile } from './source-file.js'
 import { readSourceFolder, type SourceFolder } from './source-folder.js'
 
@@ -29,7 +31,9 @@ export interface BulkLoadSummary {
   readonly cellCount: number
 }
 
-type Rules = Omit<Rewrite, 'range'>
+interface Rules extends Omit<Rewrite, 'range'> {
+  readonly family: FamilyDescriptor
+}
 
 const INDEX_CACHE_BYTES = 16 * MIB
 const PROGRESS_BYTES = MIB
@@ -58,7 +62,7 @@ export class BulkLoad {
     return new BulkLoad(fs, folder, files, known)
   }
 
-  /** Each region takes all of its share or none, and doing it again changes nothing. */
+  /** Each region takes all of its share or none. */
   async into(
     db: Database,
     name: string,
@@ -75,30 +79,31 @@ export class BulkLoad {
     const cellCount = (): number => [...tallies.values()].reduce((sum, count) => sum + count, 0)
     let bytes = 0
     let reportAt = 0
-    await db.table(name).load(async (range, sink) => {
+    let isCompacted = false
+    const source: CellSource = async (range, sink) => {
       const region = Buffer.from(range.startRow).toString('hex')
       let count = 0
-      const checking: CellSink = {
-        add(cell) {
-          checkLoadable(cell)
-          count++
-          if ((bytes += cell.valueEnd - cell.offset) >= reportAt) {
-            reportAt = bytes + PROGRESS_BYTES
-            onProgress?.({ bytes, note: counted(cellCount() + count, 'cell') })
-          }
-          return sink.add(cell)
-        },
+      const add = (cell: Cell): Wait => {
+        checkLoadable(cell)
+        count++
+        if ((bytes += cell.valueEnd - cell.offset) >= reportAt) {
+          reportAt = bytes + PROGRESS_BYTES
+          onProgress?.({ bytes, note: counted(cellCount() + count, 'cell') })
+        }
+        const added = sink.add(cell)
+        if (isCompacted || !deletesOneVersion(cell)) return added
+        // Such a marker would uncover versions that are pushed out but still stored.
+        const compacted = db.table(name).compact({ major: true, signal })
+        return Promise.all([added, compacted]).then(() => void (isCompacted = true))
       }
       tallies.delete(region)
       for (const { rules, sets } of families) {
-        for (const files of sets) await this.merge(files, { ...rules, range }, checking, signal)
+        for (const files of sets) await this.merge(files, { ...rules, range }, { add }, signal)
       }
       tallies.set(region, count)
-    }, signal)
-    return {
-      fileCount: new Set(this.files.map(({ path }) => path)).size,
-      cellCount: cellCount(),
     }
+    await db.table(name).load(source, signal)
+    return { fileCount: new Set(this.files.map(({ path }) => path)).size, cellCount: cellCount() }
   }
 
   private async prepare(
@@ -121,7 +126,7 @@ export class BulkLoad {
     const target = table.families.find((family) => family.name === name)
     if (!target) throw unknownFamily(table, name)
     const stored = this.folder.families?.[name]
-    const source: FamilySettings = stored
+    const source = stored
       ? newTable(table.name, { families: { [name]: stored } }, () => 0).families[0]!
       : { ...target, newVersionBehavior: false }
     const areMarkersFinal = !source.newVersionBehavior && !target.newVersionBehavior
@@ -131,7 +136,7 @@ export class BulkLoad {
 
   private async merge(
     files: readonly SourceFile[],
-    rewrite: Rewrite,
+    rewrite: Rules & Rewrite,
     sink: CellSink,
     signal: AbortSignal | undefined,
   ): Promise<void> {
@@ -148,7 +153,11 @@ export class BulkLoad {
             new RowBounds(file),
           ),
       )
-      const survivors = new Survivors(mergeCursors(cursors), rewrite, signal)
+      const survivors = new Survivors(
+        new CheckedCursor(mergeCursors(cursors), rewrite.family),
+        rewrite,
+        signal,
+      )
       await survivors.start()
       await drive(() => survivors.copyTo(sink))
     } finally {

@@ -1,8 +1,9 @@
-import { basename } from 'node:path/posix'
+import { basename, dirname } from 'node:path/posix'
 import type { FileSystem } from '../../fs/file-system.js'
 import { invalid } from '../../model/errors.js'
-import { ALL_ROWS, intersect, type KeyRange } from '../../model/key-range.js'
+import { ALL_ROWS, coverAllRows, intersect, type KeyRange } from '../../model/key-range.js'
 import type { FamilyOptions } from '../../model/table-options.js'
+import { TABLE_FILE } from '../table-file.js'
 import { type HBaseRegion, readRegionInfo, readTableInfo } from './hbase-metadata.js'
 
 /** The rows to take from an HFile. */
@@ -19,12 +20,13 @@ export interface SourceFolder {
   readonly splits: readonly Uint8Array[]
 }
 
-const MAX_DEPTH = 3
-/** After a split or merge, `<hfile>.<region>` stands for the part of a parent's file. */
-const REFERENCE = /^([0-9a-f]+(?:_SeqId_\d+_)?)\.([0-9a-f]{32})$/
-/** A clone of a snapshot has `<table>=<region>-<hfile>` for a file elsewhere. */
-const LINK = /=[0-9a-f]+-[0-9a-f]+/
+/** After a split or merge, `<hfile>.<region>` or `<table>=<region>-<hfile>` stands for a parent's file. */
+const REFERENCE = /^(?<name>[0-9a-f]+(?:_SeqId_\d+_)?)\.(?<parent>[0-9a-f]{32})$/
+const LINK = /=(?<parent>[0-9a-f]+)-(?<name>[0-9a-f]+(?:_SeqId_\d+_)?)(?:\.[0-9a-f]{32})?$/
+const REGION_NAME = /\/[0-9a-f]{32}\/[^/]+$/
 const UNREPLAYED = 'recovered.edits'
+/** What Hadoop and macOS add. Other folders that start with `_` may be families. */
+const LITTER = new Set(['_temporary', '_logs', '__MACOSX'])
 
 interface RegionFolder extends HBaseRegion {
   readonly path: string
@@ -38,29 +40,34 @@ export async function readSourceFolder(fs: FileSystem, root: string): Promise<So
   for (const region of walk.regions.toSorted((a, b) => b.id - a.id)) {
     if (!live.some((newer) => intersect(newer, region))) live.push(region)
   }
-  const isLive = new Set(live)
-  const files = walk.files.flatMap(({ path, region }) =>
-    !region || isLive.has(region) ? partOf(path, region) : [],
-  )
-  const splits = live.map(({ startRow }) => startRow).filter((row) => row.length > 0)
-  return { files, families: await familiesIn(fs, root), splits }
-}
-
-function partOf(path: string, region: RegionFolder | undefined): FilePart {
-  const { startRow, endRow } = region ?? ALL_ROWS
-  const [, name, parent] = REFERENCE.exec(basename(path)) ?? []
-  if (LINK.test(basename(path)) || (parent && !region)) {
+  live.sort((a, b) => Buffer.compare(a.startRow, b.startRow))
+  const families = await familiesIn(fs, root)
+  if (families ? !coverAllRows(live) : live.length > 0) {
+    const lacking = families ? 'some of its regions' : 'its .tabledesc'
     throw invalid(
-      `${path} only refers to a file elsewhere. Run major_compact in HBase, and copy the table again.`,
+      `${root} is a table of HBase's without ${lacking}. Disable it, and copy all of its folder.`,
     )
   }
-  if (!parent) return { path, startRow, endRow }
-  const family = path.split('/').at(-2)!
-  return {
-    path: region!.path.replace(/[^/]+$/, () => `${parent}/${family}/${name}`),
-    startRow,
-    endRow,
-  }
+  const isLive = new Set(live)
+  const regionPaths = new Set(walk.regions.map(({ path }) => path))
+  const files = walk.files
+    .filter(({ region }) => !region || isLive.has(region))
+    .map(({ path, region }) => {
+      const { startRow, endRow } = region ?? ALL_ROWS
+      return { path: resolveReference(path, root, regionPaths), startRow, endRow }
+    })
+  return { files, families, splits: live.slice(1).map(({ startRow }) => startRow) }
+}
+
+function resolveReference(path: string, root: string, regionPaths: ReadonlySet<string>): string {
+  const { name, parent } =
+    (REFERENCE.exec(basename(path)) ?? LINK.exec(basename(path)))?.groups ?? {}
+  if (parent === undefined) return path
+  if (regionPaths.has(`${root}/${parent}`))
+    return `${root}/${parent}/${basename(dirname(path))}/${name}`
+  throw invalid(
+    `${path} only refers to a file elsewhere. Run major_compact in HBase, and copy the table again.`,
+  )
 }
 
 async function familiesIn(fs: FileSystem, root: string): Promise<SourceFolder['families']> {
@@ -86,18 +93,14 @@ class Walk {
         `${folder} belongs to a Windrow store. Use windrow export, or backup and restore.`,
       )
     }
-    if (depth > MAX_DEPTH || (depth > 1 && has('.tabledesc'))) {
+    const isOtherTable = depth > 1 && (has('.tabledesc') || has(TABLE_FILE))
+    if (isOtherTable || depth > 3 || (depth === 3 && !REGION_NAME.test(folder))) {
       throw invalid(`${folder} lies too deep: give the folder of one table, or of one job's output`)
     }
     const region = has('.regioninfo') ? await this.regionIn(folder) : within
     for (const { name, isDirectory } of entries.toSorted((a, b) => (a.name < b.name ? -1 : 1))) {
       const path = `${folder}/${name}`
-      // Hadoop keeps its own files under such names, and a family may start with `_` too.
-      if (
-        name.startsWith('.') ||
-        (name.startsWith('_') && (!isDirectory || name === '_temporary' || name === '_logs'))
-      )
-        continue
+      if (name.startsWith('.') || (isDirectory ? LITTER.has(name) : name.startsWith('_'))) continue
       if (name === UNREPLAYED) await this.checkNothingToReplay(path)
       else if (isDirectory) await this.visit(path, depth + 1, region)
       else this.files.push({ path, region })
