@@ -1,12 +1,15 @@
-// The demo as it is run, against a served store, in the Chromium on the PATH or in $CHROMIUM.
+// The demo as it is run, against a cluster, in the Chromium on the PATH or in $CHROMIUM.
 import { execFileSync, spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { join } from 'node:path'
 import { createInterface } from 'node:readline'
 import { chromium } from 'playwright-core'
 import { expect, onTestFinished, test } from 'vitest'
+import { Inbox } from '../../examples/inbox/inbox.js'
+import { openInboxTable } from '../../examples/inbox/schema.js'
 import { folderOf } from '../examples/crawler-support.js'
-import { eml, mail, mbox, newInbox } from '../examples/inbox-support.js'
+import { eml, mail, mbox } from '../examples/inbox-support.js'
+import { startCluster } from '../support/cluster.js'
 
 const MARKUP = '<img src=/leak onerror="document.title=1"><script>document.title=1</script>'
 
@@ -33,14 +36,16 @@ async function newPage() {
 }
 
 test('searches, completes, pages, shows mail as text, and deletes', async () => {
-  const { db, inbox: stranger } = await newInbox()
+  const { db, masters, stop } = await startCluster(1, 2)
+  onTestFinished(stop)
+  const stranger = new Inbox(await openInboxTable(db), 'stranger')
   await stranger.add([await mail('Report of another user', 'weekly café')])
   const box = mbox(
     ...Array.from({ length: 45 }, (_, i) => eml(`Report ${i + 1}`, 'The weekly figures', i + 1)),
     eml('Déjeuner', 'Un café au lait, 然后讨论数据库。', 50),
     eml(`Markup ${MARKUP}`, MARKUP, 51),
   )
-  const { url } = await db.listen({ port: 0 })
+  const { url } = masters[0]!
   const { demo, link } = await startDemo(join(folderOf({ box }), 'box'), '--connect', url)
   const page = await newPage()
   const errors: unknown[] = []

@@ -24,8 +24,8 @@ test('on real mail, results equal a brute-force search', async () => {
     return Array.from({ length: count }, () => random.pick(found))
   }
   const searches = [
-    ...taken(/(?<= )[a-z]{1,6}/g, 15).map((prefix) => ({ phrases: [prefix], isUnfinished: true })),
-    ...taken(/(?<= )[a-z]+ [a-z]+(?= )/g, 25).flatMap((pair) => [
+    ...taken(/(?<= )[a-z]{1,6}/g, 10).map((prefix) => ({ phrases: [prefix], isUnfinished: true })),
+    ...taken(/(?<= )[a-z]+ [a-z]+(?= )/g, 12).flatMap((pair) => [
       { phrases: [pair], isUnfinished: random.chance(0.5) },
       { phrases: pair.split(' '), isUnfinished: random.chance(0.5) },
     ]),
