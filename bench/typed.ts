@@ -11,9 +11,10 @@ const USERS = 200
 const POSTS_PER_USER = 100
 const ROWS = USERS * POSTS_PER_USER
 const BATCH = 500
+const SCANNED = 5000
 const PAGE = 50
 const CALLERS = 32
-const ROUNDS = 11
+const ROUNDS = 61
 
 const posts = defineTable('posts', {
   key: [t.string, t.date.desc()],
@@ -32,6 +33,7 @@ const KEYS = NAMES.map(
   (_, i) => [USER_NAMES[i % USERS]!, new Date(EDITED.getTime() + 1000 * i)] as const,
 )
 const WIDE = ['wide', EDITED] as const
+const TAGS = new Map(NAMES.slice(0, PAGE).map((each) => [each, each]))
 const TOP = 2n ** 63n - 1n
 
 function rowKey([user, date]: readonly [string, Date]): Buffer {
@@ -93,39 +95,39 @@ async function jobsIn(db: Database): Promise<Record<string, Job>> {
 
   return {
     'get a row of one string': {
-      calls: 10_000,
+      calls: 2000,
       callers: CALLERS,
       bytes: async (i) => (await small.bytes.get(name(i)))!.text('s:value'),
       typed: async (i) => (await small.get([name(i)]))!.s.value,
     },
     'get a row of four fields': {
-      calls: 10_000,
+      calls: 2000,
       callers: CALLERS,
       bytes: async (i) => postOf((await bytes.get(rowKey(key(i))))!),
       typed: (i) => table.get(key(i)),
     },
     'get one field': {
-      calls: 10_000,
+      calls: 2000,
       callers: CALLERS,
       bytes: async (i) =>
         (await bytes.get(rowKey(key(i)), { columns: ['p:title'] }))!.text('p:title'),
       typed: async (i) => (await table.get(key(i), { select: ['p:title'] }))!.p.title,
     },
-    'scan 20,000 rows': {
+    'scan 5,000 rows': {
       calls: 1,
       async bytes() {
         let last
-        for await (const row of bytes.scan({ columns: ['p'] })) last = postOf(row)
+        for await (const row of bytes.scan({ columns: ['p'], limit: SCANNED })) last = postOf(row)
         return last
       },
       async typed() {
         let last
-        for await (const row of table.scan({ select: ['p'] })) last = row
+        for await (const row of table.scan({ select: ['p'], limit: SCANNED })) last = row
         return last
       },
     },
     'a page of 50 rows': {
-      calls: 400,
+      calls: 80,
       async bytes(i) {
         const scan = bytes.scan({ prefix: `${key(i)[0]}\0`, limit: PAGE + 1 })
         const rows = (await scan.toArray()).slice(0, PAGE)
@@ -134,7 +136,7 @@ async function jobsIn(db: Database): Promise<Record<string, Job>> {
       typed: (i) => table.scan({ prefix: [key(i)[0]] }).page(PAGE),
     },
     'a page of 50 columns': {
-      calls: 1000,
+      calls: 200,
       async bytes(i) {
         const filter = filters.columnPagination(PAGE + 1, name(i))
         const row = await bytes.get(rowKey(WIDE), { columns: ['tags'], filter })
@@ -143,31 +145,41 @@ async function jobsIn(db: Database): Promise<Record<string, Job>> {
       typed: (i) => table.cells(WIDE, 'tags', { start: name(i) }).page(PAGE),
     },
     'put a row of one string': {
-      calls: 5000,
+      calls: 500,
       callers: CALLERS,
       bytes: (i) => small.bytes.put(name(i), { 's:value': BODY }),
       typed: (i) => small.put([name(i)], { s: { value: BODY } }),
     },
     'put a row of four fields': {
-      calls: 5000,
+      calls: 500,
       callers: CALLERS,
       bytes: (i) => bytes.put(rowKey(key(i)), cells(i)),
       typed: (i) => table.put(key(i), values(i)),
     },
     'putMany of 500 such rows': {
-      calls: 10,
+      calls: 1,
       bytes: (i) => bytes.putMany(batch(i, (j) => ({ row: rowKey(key(j)), cells: cells(j) }))),
       typed: (i) => table.putMany(batch(i, (j) => ({ key: key(j), values: values(j) }))),
     },
     'putMany of 500 rows of one string': {
-      calls: 20,
+      calls: 4,
       bytes: (i) =>
         small.bytes.putMany(batch(i, (j) => ({ row: name(j), cells: { 's:value': BODY } }))),
       typed: (i) =>
         small.putMany(batch(i, (j) => ({ key: [name(j)], values: { s: { value: BODY } } }))),
     },
+    'put 50 columns of a map': {
+      calls: 64,
+      callers: CALLERS,
+      bytes: (i) =>
+        bytes.put(
+          rowKey(key(i)),
+          Array.from(TAGS, ([qualifier, value]) => ({ family: 'tags', qualifier, value })),
+        ),
+      typed: (i) => table.put(key(i), { tags: TAGS }),
+    },
     increment: {
-      calls: 3000,
+      calls: 300,
       callers: CALLERS,
       bytes: (i) => bytes.increment(rowKey(key(i)), 'p:likes'),
       typed: (i) => table.increment(key(i), 'p:likes'),
@@ -200,7 +212,7 @@ async function compare(where: string, db: Database): Promise<void> {
     lines[name] = {
       'bytes, µs': rounded(median(times.bytes)),
       'typed, µs': rounded(median(times.typed)),
-      'cost, %': Math.round(100 * (ratio - 1)),
+      'cost, %': Math.round(100 * ratio) - 100,
     }
   }
   console.log(`\nTyped tables against the byte level, ${where}: CPU time of a call`)

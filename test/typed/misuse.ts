@@ -46,6 +46,11 @@ const salted = defineTable('t', {
 expectTypeOf<KeyOf<typeof salted>>().toEqualTypeOf<readonly [Date, bigint]>()
 expectTypeOf<RowOf<typeof salted>['f']>().toEqualTypeOf<{ n?: bigint; tags?: string[] }>()
 
+const loose = defineTable('t', { key: [t.string], families: { f: { v: t.json() } } })
+await (await db.ensure(loose)).put(['r'], { f: { v: { list: [1, null] } } })
+// @ts-expect-error -- a Date would not come back as one
+await (await db.ensure(loose)).put(['r'], { f: { v: now } })
+
 /* Reads */
 
 const whole = (await site.get(home))!

@@ -37,16 +37,18 @@ export class KeyCodec {
   /** Whether a key is the bare UTF-8 of one string. */
   readonly isText: boolean
   private readonly parts: readonly KeyPart[]
+  private readonly what: string
   private readonly partNames: readonly string[]
 
   constructor(
-    private readonly what: string,
+    private readonly noun: string,
     types: readonly PartType[],
     /** 0 if there is no salt. */
     readonly bucketCount = 0,
   ) {
     this.parts = types.map((type, i) => keyPart(type, i === types.length - 1))
-    this.partNames = types.map((_, i) => `A ${what}${types.length > 1 ? `'s part ${i + 1}` : ''}`)
+    this.what = `A ${noun}`
+    this.partNames = types.map((_, i) => this.what + (types.length > 1 ? `'s part ${i + 1}` : ''))
     this.saltLength = bucketCount > 0 ? 1 : 0
     const names = this.parts.map((part) => part.storedName)
     this.storedName = (bucketCount > 0 ? [`salted(${bucketCount})`, ...names] : names).join(', ')
@@ -57,7 +59,7 @@ export class KeyCodec {
     const { parts, saltLength } = this
     writer.truncate(0)
     if (saltLength > 0) writer.skip(saltLength)
-    this.write(this.checkTuple(`A ${this.what}`, key, parts.length))
+    this.write(this.checkTuple(this.what, key, parts.length))
     const span = writer.take()
     if (saltLength > 0) {
       const { slab, start, end } = span
@@ -80,6 +82,7 @@ export class KeyCodec {
 
   /** Throws a reason if the bytes are not such a key. */
   decode(slab: Slab, start: number, end: number): unknown[] {
+    if (this.isText) return [slab.bytes.toString('utf8', start, end)]
     const { parts } = this
     const reader = { slab, at: start + this.saltLength, end }
     const key = parts.map((part) => part.read(reader))
@@ -119,7 +122,7 @@ export class KeyCodec {
       const next = this.parts[values.length]
       if (!(next instanceof VariablePart) || next.isHost) {
         throw invalid(
-          `startsWith needs a string or bytes next in the ${this.what} [${this.storedName}]`,
+          `startsWith needs a string or bytes next in the ${this.noun} [${this.storedName}]`,
         )
       }
       this.write(values)

@@ -12,7 +12,7 @@ import {
 import { InputError, invalid } from '../../model/errors.js'
 import { checkFamilyName, checkTableName, compareNames } from '../../model/names.js'
 import type { FamilyOptions, TableOptions } from '../../model/table-options.js'
-import type { ColumnName } from '../options.js'
+import type { Column, ColumnName } from '../options.js'
 import { durationMs } from './duration.js'
 import { jsonCodec } from './json-codec.js'
 import { inBucket, KeyCodec } from './key-codec.js'
@@ -47,12 +47,15 @@ const TABLE_SETTINGS = ['durability', 'splitSizeBytes', 'flushSizeBytes']
 /** One column, as the byte level names it, with its codec. */
 export interface TypedColumn {
   readonly name: ColumnName
+  /** The same. A field's is text, which the byte level parses only once. */
+  readonly column: Column
   readonly codec: ValueCodec
   /** For messages. */
   readonly what: string
 }
 
 export interface Field extends TypedColumn {
+  readonly column: string
   readonly fieldName: string
   readonly qualifier: Slab
 }
@@ -145,7 +148,7 @@ export class FamilyLayout {
   column(qualifier: unknown): TypedColumn {
     if (this.mapValues) {
       const name = { family: this.name, qualifier: this.qualifiers.bytes([qualifier]) }
-      return { name, codec: this.mapValues, what: this.valueWhat }
+      return { name, column: name, codec: this.mapValues, what: this.valueWhat }
     }
     const field = this.fieldsByName.get(qualifier as string)
     if (field) return field
@@ -159,11 +162,12 @@ export class FamilyLayout {
     if (entries.length === 0 || typeof (fields as Partial<ValueType>).valueName === 'string')
       throw invalid(`The schema of ${owner} must name its fields, or be a t.map()`)
     return entries.map(([fieldName, type]) => {
-      const column = show(`${this.name}:${checkString('The name of a field', fieldName)}`)
+      const column = `${this.name}:${checkString('The name of a field', fieldName)}`
       return {
         name: { family: this.name, qualifier: fieldName },
-        codec: valueCodec(column, type),
-        what: `The value of ${column}`,
+        column,
+        codec: valueCodec(show(column), type),
+        what: `The value of ${show(column)}`,
         fieldName,
         qualifier: new Slab(Buffer.from(fieldName)),
       }
@@ -199,8 +203,8 @@ export class Layout {
       .map(([name, schema]) => new FamilyLayout(name, schema, defined(defaults)))
     if (this.families.length === 0) throw invalid('Table must have at least one column family')
     this.familiesByName = new Map(this.families.map((family) => [family.name, family]))
-    for (const { name, fields } of this.families)
-      for (const field of fields) this.fieldsByColumn.set(`${name}:${field.fieldName}`, field)
+    for (const { fields } of this.families)
+      for (const field of fields) this.fieldsByColumn.set(field.column, field)
   }
 
   family(name: unknown): FamilyLayout {
@@ -238,12 +242,12 @@ export class Layout {
   }
 
   /** Families and columns, as the byte level names them. */
-  selectors(what: string, selectors: unknown): (string | ColumnName)[] {
+  selectors(what: string, selectors: unknown): Column[] {
     checkFilledList(what, selectors)
     return Array.from(selectors as unknown[], (selector) =>
       typeof selector === 'string' && !selector.includes(':')
         ? this.family(selector).name
-        : this.column(selector).name,
+        : this.column(selector).column,
     )
   }
 

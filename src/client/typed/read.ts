@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache'
 import { spansRows } from '../../filter/tree.js'
 import { invalid } from '../../model/errors.js'
 import { LATEST_OF_EVERYTHING, type ReadSpec } from '../../region/read-spec.js'
@@ -13,25 +14,42 @@ export interface Read {
   readonly signal: AbortSignal | undefined
 }
 
-/** Only the schema's families: a newer schema may have added one that is too wide to fetch. */
-export function wholeRead({ families }: Layout): Read {
-  const columns = families.map(({ name }) => ({ family: name, qualifiers: undefined }))
-  return { spec: { ...LATEST_OF_EVERYTHING, columns }, families, signal: undefined }
-}
+/** Turns the options of a table's reads into `Read`s. */
+export class ReadPlanner {
+  /** Only the schema's families: a newer schema may have added one that is too wide to fetch. */
+  readonly whole: Read
+  /** Programs select the same few fields again and again. */
+  private readonly remembered = new LRUCache<string, Read>({ max: 64 })
 
-export function readOf(layout: Layout, whole: Read, options: TypedGetOptions<unknown>): Read {
-  const { select, timeRange, timestamp, filter } = options
-  let { spec, families } = whole
-  if (timeRange !== undefined || timestamp !== undefined || filter !== undefined) {
-    spec = { ...getSpec({ timeRange, timestamp, filter }), columns: spec.columns }
-    // A listing may be several scans, and each would count or stop by itself.
-    if (spec.filter && spansRows(spec.filter))
-      throw invalid('A typed table takes no PageFilter or WHILE: use limit, stop or page')
+  constructor(private readonly layout: Layout) {
+    this.whole = this.select(layout.families.map(({ name }) => name))
   }
-  if (select !== undefined) {
-    const columns = selectColumns(layout.selectors('select', select))
-    spec = { ...spec, columns }
-    families = columns.map(({ family }) => layout.family(family))
+
+  plan(options: TypedGetOptions<unknown>): Read {
+    const { select, timeRange, timestamp, filter } = options
+    const selected = select === undefined ? this.whole : this.recall(select)
+    let { spec } = selected
+    if (timeRange !== undefined || timestamp !== undefined || filter !== undefined) {
+      spec = { ...getSpec({ timeRange, timestamp, filter }), columns: spec.columns }
+      // A listing may be several scans, and each would count or stop by itself.
+      if (spec.filter && spansRows(spec.filter))
+        throw invalid('A typed table takes no PageFilter or WHILE: use limit, stop or page')
+    }
+    return { spec, families: selected.families, signal: signalOf(options) }
   }
-  return { spec, families, signal: signalOf(options) }
+
+  private recall(selectors: readonly unknown[]): Read {
+    const areNames = Array.isArray(selectors) && selectors.every((each) => typeof each === 'string')
+    if (!areNames) return this.select(selectors)
+    const id = JSON.stringify(selectors)
+    let read = this.remembered.get(id)
+    if (!read) this.remembered.set(id, (read = this.select(selectors)))
+    return read
+  }
+
+  private select(selectors: readonly unknown[]): Read {
+    const columns = selectColumns(this.layout.selectors('select', selectors))
+    const families = columns.map(({ family }) => this.layout.family(family))
+    return { spec: { ...LATEST_OF_EVERYTHING, columns }, families, signal: undefined }
+  }
 }

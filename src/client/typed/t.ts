@@ -93,7 +93,7 @@ function scalar<T, Name extends ScalarName>(name: Name): AscendingPart<T> & Valu
 function json<Input, Output>(
   validator: StandardSchema<Input, Output>,
 ): ValueType<Input, Output, 'json'>
-function json<T = Json>(): ValueType<T, T, 'json'>
+function json<T = Json>(): ValueType<NoInfer<T>, NoInfer<T>, 'json'>
 function json(...given: [validator?: StandardSchema]): ValueType {
   // A validator that a cycle of imports left undefined must not pass for none.
   return given.length === 0 ? value('json') : { valueName: 'json', validator: given[0] }

@@ -10,7 +10,7 @@ import { CellDecoder } from './cell-decoder.js'
 import { ColumnSource, type RowToList, VersionSource } from './cell-sources.js'
 import type { Layout } from './layout.js'
 import { Listing, type Source } from './listing.js'
-import { type Read, readOf, wholeRead } from './read.js'
+import { type Read, ReadPlanner } from './read.js'
 import { RowSource } from './row-source.js'
 import type {
   CellOf,
@@ -54,7 +54,7 @@ export class TypedTable<D extends TableDefinition> {
   readonly bytes: Table
   readonly #layout: Layout
   readonly #router: Router
-  readonly #whole: Read
+  readonly #reads: ReadPlanner
   /** Until a row shows otherwise, `get` names no families, which saves a quarter of a remote call. */
   #knowsAllFamilies = true
 
@@ -63,7 +63,7 @@ export class TypedTable<D extends TableDefinition> {
     this.bytes = bytes
     this.#layout = layout
     this.#router = router
-    this.#whole = wholeRead(layout)
+    this.#reads = new ReadPlanner(layout)
   }
 
   /** The row key that is stored for a key. */
@@ -77,7 +77,7 @@ export class TypedTable<D extends TableDefinition> {
     options?: TypedGetOptions<S>,
   ): Promise<RowOf<D, S> | undefined> {
     const { spec, families, signal } = this.#read('a get', options, GET_KEYS)
-    const isOpenEnded = this.#knowsAllFamilies && spec === this.#whole.spec
+    const isOpenEnded = this.#knowsAllFamilies && spec === this.#reads.whole.spec
     const call = getCall(this.#layout.key.encodeRow(key), isOpenEnded ? LATEST_OF_EVERYTHING : spec)
     try {
       const found = this.#router.run('read', signal, call)
@@ -202,7 +202,7 @@ export class TypedTable<D extends TableDefinition> {
     by: number | bigint = 1n,
     options?: TypedUpdateOptions,
   ): Promise<ValueOf<D, C>> {
-    const { name, codec } = this.#layout.columnFor('increment', column, 'counter')
+    const { column: name, codec } = this.#layout.columnFor('increment', column, 'counter')
     const byteOptions = withTtlMs('an increment', options, UPDATE_KEYS)
     const value = await this.bytes.increment(this.#layout.key.bytes(key), name, by, byteOptions)
     return counterResult(codec, value) as ValueOf<D, C>
@@ -253,9 +253,9 @@ export class TypedTable<D extends TableDefinition> {
   }
 
   #read(call: string, options: TypedGetOptions<unknown> | undefined, keys: string[]): Read {
-    if (options === undefined) return this.#whole
+    if (options === undefined) return this.#reads.whole
     checkKeys(`the options of ${call}`, options, keys)
-    return readOf(this.#layout, this.#whole, options)
+    return this.#reads.plan(options)
   }
 
   #rowToList(key: KeyOf<D>, selection: Read): RowToList {

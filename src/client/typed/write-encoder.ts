@@ -2,7 +2,7 @@ import { comparators, filters } from '../../filter/builders.js'
 import { type Filter, OPERATORS, type Operator } from '../../filter/tree.js'
 import { checkChoice, checkFilledList, checkKeys, checkRecord, show } from '../../model/check.js'
 import { invalid } from '../../model/errors.js'
-import type { Bytes, CellInput, Condition, Deletion, Mutation } from '../options.js'
+import type { Bytes, Cells, Condition, Deletion, Mutation } from '../options.js'
 import { durationMs } from './duration.js'
 import type { Layout, TypedColumn } from './layout.js'
 import type { Expiry } from './types.js'
@@ -42,11 +42,14 @@ export class WriteEncoder {
     return Promise.all(this.waits ?? [])
   }
 
-  cells(values: unknown): CellInput[] {
+  cells(values: unknown): Cells {
     checkRecord('The values of a put', values)
-    const cells: CellInput[] = []
-    for (const name of Object.keys(values as Given)) {
-      const family = this.layout.family(name)
+    const { layout } = this
+    const names = Object.keys(values as Given)
+    // The byte level is quickest with fields by name, and with a map's qualifiers in a list.
+    const cells: Cells = names.some((name) => layout.family(name).mapValues) ? [] : {}
+    for (const name of names) {
+      const family = layout.family(name)
       const given = (values as Given)[name]
       if (given === undefined) continue
       if (family.mapValues && given instanceof Map) {
@@ -110,21 +113,28 @@ export class WriteEncoder {
     const op = checkChoice(`op for ${codec.storedName}`, condition['op'] ?? '=', operators)
     const value = codec.encode(what, condition['value'])
     if (op === '=' || op === '!=' || codec.order === 'bytewise')
-      return this.settle({ column: name, op, value: value as Bytes })
+      return this.place({ column: name, op, value: '' }, 'value', value)
     const anyVersion = filters.columnValue(name.family, name.qualifier, '!=', comparators.null())
     const test = signedTest(op, value as Uint8Array, codec.order === 'float')
     return { filter: filters.and(anyVersion, filters.firstKeyOnly(), test) }
   }
 
-  private add(cells: CellInput[], { name, codec, what }: TypedColumn, given: unknown): void {
+  private add(cells: Cells, { name, column, codec, what }: TypedColumn, given: unknown): void {
     if (given === undefined) return
-    const value = codec.encode(what, given) as Bytes
-    cells.push(this.settle({ family: name.family, qualifier: name.qualifier, value }))
+    const value = codec.encode(what, given)
+    if (Array.isArray(cells)) {
+      const cell = { family: name.family, qualifier: name.qualifier, value }
+      cells.push(this.place(cell, 'value', value))
+    } else {
+      this.place(cells, column as string, value)
+    }
   }
 
-  private settle<T extends { value: Bytes | Promise<Bytes> }>(holder: T): T {
-    if (!(holder.value instanceof Promise)) return holder
-    const placed = holder.value.then((value) => (holder.value = value))
+  private place<T extends object>(holder: T, key: string, value: Bytes | Promise<Bytes>): T {
+    const slots = holder as Record<string, unknown>
+    slots[key] = value
+    if (!(value instanceof Promise)) return holder
+    const placed = value.then((bytes) => (slots[key] = bytes))
     // A later value may be refused before anyone waits for this one.
     placed.catch(() => {})
     ;(this.waits ??= []).push(placed)
