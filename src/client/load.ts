@@ -22,7 +22,12 @@ const ROUNDS = 3
 /** One attempt to load one region. It packs the next part while the last is on its way. */
 class RegionLoad implements LoadSink {
   hasBegun = false
-  private readonly cells = new CellWriter(2 * PART_BYTES)
+  private cells = new CellWriter(2 * PART_BYTES)
+  /**
+   * Parts take turns in three slabs, since new ones keep the garbage collector busy: one is being
+   * packed, one is on its way, and a region in this process compares that with the one before.
+   */
+  private readonly resting = [new CellWriter(2 * PART_BYTES), new CellWriter(2 * PART_BYTES)]
   private id: Promise<string> | undefined = undefined
   private sent: Promise<void> = Promise.resolve()
 
@@ -55,6 +60,9 @@ class RegionLoad implements LoadSink {
   private send(): Promise<void> {
     const { server, region } = this.route
     const part = this.cells.take()
+    this.resting.push(this.cells)
+    this.cells = this.resting.shift()!
+    this.cells.start = this.cells.end = 0
     const starting = (this.id ??= server.startLoad(region.id))
     const earlier = this.sent
     this.sent = Promise.all([starting, earlier]).then(([id]) => {

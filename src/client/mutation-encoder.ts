@@ -57,12 +57,21 @@ function ttlOf(value: unknown): number {
 
 /** Checks and packs all of a call's mutations before any is sent, so bad input writes nothing. */
 export class MutationEncoder {
-  private readonly writer = new CellWriter(2 * PIECE_BYTES)
+  private readonly writer: CellWriter
   private pieces: Span[] = []
   private families: string[] = []
   /** The key of the row under way. */
   private readonly row = new CellWriter()
   private rowStart = 0
+
+  constructor(slabBytes = 2 * PIECE_BYTES) {
+    this.writer = new CellWriter(slabBytes)
+  }
+
+  /** Lets the next mutations overwrite all that `finish` has returned. */
+  reuseMemory(): void {
+    this.writer.start = this.writer.end = 0
+  }
 
   start(): this {
     this.writer.truncate(0)

@@ -6,7 +6,9 @@ import { MIB } from '../../model/limits.js'
 
 export const NOT_UTF8 =
   'is not UTF-8. Save the file as UTF-8, or name its encoding, as in --encoding windows-1252'
-export const MAX_RECORD_BYTES = 64 * MIB
+const MAX_RECORD_BYTES = 64 * MIB
+/** Enough for the cells of most chunks. */
+const SLAB_BYTES = 4 * MIB
 
 /** A record that was not imported. */
 export interface Remark {
@@ -28,7 +30,7 @@ export interface Batch extends Parsed {
 
 /** Turns UTF-8 into mutations. It keeps unfinished records and counts lines; formats do the rest. */
 export abstract class Parser {
-  protected readonly encoder = new MutationEncoder()
+  protected readonly encoder = new MutationEncoder(SLAB_BYTES)
   protected recordCount = 0
   /** The whole lines that are being read. */
   protected lines = new Slab(Buffer.alloc(0))
@@ -44,7 +46,9 @@ export abstract class Parser {
 
   constructor(private readonly newline: string) {}
 
+  /** The batch's mutations are borrowed until the next call. */
   push(chunk: Uint8Array, isLast: boolean): Batch {
+    this.encoder.reuseMemory()
     this.held.push(chunk)
     this.heldBytes += chunk.length
     if (isLast) this.held.push(Buffer.from(this.newline))
