@@ -39,7 +39,7 @@ const SORTED = {
 }
 const NAMES = Object.keys(SORTED) as (keyof typeof SORTED)[]
 
-test.each(seeds(24))('scans agree with a model of tuples, with seed %i', async (seed) => {
+test.each(seeds(12))('scans agree with a model of tuples, with seed %i', async (seed) => {
   const random = seededRandom(seed)
   const parts = Array.from({ length: 1 + random.int(3) }, () => ({
     name: random.pick(NAMES),

@@ -1,5 +1,6 @@
 import type { ScanOptions } from '../../client/options.js'
 import type { Table } from '../../client/table.js'
+import { KEY_ATTRIBUTE } from '../../client/typed/stored-schema.js'
 import type { TableDescriptor } from '../../model/descriptors.js'
 import { integerFrom, Options } from '../options.js'
 import { fromBytes } from '../ruby/byte-string.js'
@@ -11,10 +12,18 @@ import { asLimit, COUNT_KEYS, GET_KEYS, readGet, readScan, SCAN_KEYS } from './r
 
 const DEFAULT_INTERVAL = 1000
 
+/** A loop of gets need not ask each time whether a table has gained a schema. */
+const UNTYPED_FOR_MS = 1000
+const untypedUntil = new WeakMap<Table, number>()
+
 /** HBase's shell knows no types, and JSON is for programs, which want the stored bytes. */
-function schemaToShow(call: Call, { name }: Table): Promise<TableDescriptor> | undefined {
+async function schemaToShow(call: Call, table: Table): Promise<TableDescriptor | undefined> {
   if (call.dialect.printsLikeHBase2 || call.out.isJson) return undefined
-  return call.db.describeTable(name, call.abortable)
+  if (performance.now() < (untypedUntil.get(table) ?? 0)) return undefined
+  const schema = await call.db.describeTable(table.name, call.abortable)
+  if (KEY_ATTRIBUTE in schema.attributes) return schema
+  untypedUntil.set(table, performance.now() + UNTYPED_FOR_MS)
+  return undefined
 }
 
 const get: Command = {
