@@ -5,8 +5,8 @@ import type { SortedRun } from './sorted-run.js'
 /** As many bytes as a number holds exactly. */
 const HEAD_BYTES = 6
 const ROW_OFFSET = LENGTHS_BYTES + 2
-/** About what it takes to note and sort a stretch. */
-const STRETCH_BYTES = 64
+/** About what it takes to note and sort a stretch, garbage included. */
+const STRETCH_BYTES = 160
 
 const left = new Cell()
 const right = new Cell()
