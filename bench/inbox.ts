@@ -1,11 +1,12 @@
 import assert from 'node:assert/strict'
 import { createHash } from 'node:crypto'
+import { setTimeout } from 'node:timers/promises'
 import { type Database, open } from 'windrow'
 import { corpusFiles } from '../examples/inbox/corpus.js'
 import { Inbox } from '../examples/inbox/inbox.js'
 import { parseFiles } from '../examples/inbox/index-files.js'
 import type { Message } from '../examples/inbox/message.js'
-import { openInboxTable } from '../examples/inbox/schema.js'
+import { openInboxTable, TABLE_NAME } from '../examples/inbox/schema.js'
 import { wordsOf } from '../examples/inbox/words.js'
 import { inTemporaryFolder, rounded, seconds } from './support.js'
 
@@ -128,6 +129,11 @@ async function runIn(folder: string): Promise<void> {
   let added = 0
   const elapsed = await seconds(async () => (added = await fill(inbox, corpus, counts)))
   console.log(`\nIndexed ${added} of ${MESSAGES} messages in ${rounded(elapsed)} s`)
+
+  // The files stay as the store chose to leave them, but its catching up is not timed.
+  const table = db.table(TABLE_NAME)
+  do await setTimeout(2000)
+  while ((await table.regions()).some(({ compaction }) => compaction !== 'none'))
 
   console.log('\nMilliseconds to the first page, embedded, as written')
   await measure(db, queryKinds(counts))
