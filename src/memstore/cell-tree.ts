@@ -81,7 +81,8 @@ export class CellTree implements TreeImage {
   version = 0
   private usedWords = 0
   private readonly lastInsert: TreePosition = { leaf: 0, index: 0 }
-  private isSequential = false
+  /** For how many more inserts `followsLastInsert` is worth asking. A row's first cell uses one up. */
+  private sequentialCredit = 0
 
   constructor(
     private readonly arena: Arena,
@@ -94,7 +95,7 @@ export class CellTree implements TreeImage {
   }
 
   get sizeBytes(): number {
-    return this.words.byteLength
+    return 4 * this.words.length
   }
 
   /** For reading only. */
@@ -135,12 +136,14 @@ export class CellTree implements TreeImage {
 
   insert(key: Cell, reference: number, sequenceId: number): void {
     const at = this.lastInsert
-    if (this.isSequential && this.followsLastInsert(key)) {
+    if (this.sequentialCredit > 0 && this.followsLastInsert(key)) {
+      this.sequentialCredit = 2
       at.index++
     } else {
       const leaf = this.leafWithRoomFor(key)
       const index = this.search(leaf, key)
-      this.isSequential = leaf === at.leaf && index === at.index + 1
+      const isSequential = leaf === at.leaf && index === at.index + 1
+      this.sequentialCredit = isSequential ? 2 : Math.max(this.sequentialCredit - 1, 0)
       at.leaf = leaf
       at.index = index
     }

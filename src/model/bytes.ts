@@ -75,7 +75,8 @@ export function compareBytes(
   return aLength - bLength
 }
 
-const WORD_LOOP_LIMIT = 64
+/** Up to here, a loop beats making a view and calling into V8. */
+const WORD_LOOP_LIMIT = 256
 
 /** The two ranges must not overlap. */
 export function copyBytes(from: Slab, offset: number, length: number, to: Slab, at: number): void {
@@ -83,6 +84,12 @@ export function copyBytes(from: Slab, offset: number, length: number, to: Slab, 
     const source = from.view
     const target = to.view
     let i = 0
+    for (; i + 16 <= length; i += 16) {
+      target.setInt32(at + i, source.getInt32(offset + i, true), true)
+      target.setInt32(at + i + 4, source.getInt32(offset + i + 4, true), true)
+      target.setInt32(at + i + 8, source.getInt32(offset + i + 8, true), true)
+      target.setInt32(at + i + 12, source.getInt32(offset + i + 12, true), true)
+    }
     for (; i + 4 <= length; i += 4) target.setInt32(at + i, source.getInt32(offset + i, true), true)
     for (; i < length; i++) target.setUint8(at + i, source.getUint8(offset + i))
   } else if (from.shared || to.shared) {

@@ -133,6 +133,9 @@ export class FamilyReader {
     if (!this.isInColumn || compareQualifiers(cell, this.column) !== 0) {
       this.enterColumn(cell)
       if (this.qualifiers && !this.isWanted(cell, this.qualifiers)) return undefined
+    } else if (this.versionsTaken === Infinity) {
+      this.startSkipping().aimPastColumnOf(cell)
+      return this.skip(cell)
     }
     switch (this.visibility.admit(cell)) {
       case Fate.Visible:
@@ -145,7 +148,7 @@ export class FamilyReader {
         break
       case Fate.PushedOut:
         this.read.pushedOut?.push(new Cell().assign(cell))
-        this.finishColumn(cell)
+        this.finishColumn()
         break
       case Fate.Deleted:
         return this.passDeleted(cell)
@@ -189,7 +192,7 @@ export class FamilyReader {
     if (this.newest && !this.isInTimeRange(cell)) return
     const isPut = cell.type === CellType.Put
     // Only a raw read gets here with no version left to take: it goes on for the markers.
-    if (isPut && this.versionsTaken === this.versionsShown) return this.finishColumn(cell)
+    if (isPut && this.versionsTaken === this.versionsShown) return this.finishColumn()
     const verdict = sink.offer(cell, !isPut || this.versionsTaken < spec.versions)
     if (sink.isRowDone || verdict === Verdict.NextFamily) return this.finishRow()
     if (verdict === Verdict.SeekColumn) {
@@ -201,7 +204,7 @@ export class FamilyReader {
       this.versionsTaken++
     const hasEnough = this.versionsTaken === this.versionsShown && !spec.raw
     if (hasEnough || verdict === Verdict.NextColumn || verdict === Verdict.IncludeAndNextColumn) {
-      this.finishColumn(cell)
+      this.finishColumn()
     }
   }
 
@@ -212,7 +215,7 @@ export class FamilyReader {
     const oldest = this.oldest!
     const newest = this.newest!
     if ((cell.timeHigh - oldest.high || cell.timeLow - oldest.low) < 0) {
-      this.finishColumn(cell)
+      this.finishColumn()
       return false
     }
     if ((cell.timeHigh - newest.high || cell.timeLow - newest.low) <= 0) return true
@@ -228,10 +231,10 @@ export class FamilyReader {
     return false
   }
 
-  private finishColumn(cell: Cell): void {
+  /** Most columns have no more cells, so skipping starts only if another is met. */
+  private finishColumn(): void {
     this.versionsTaken = Infinity
     if (this.nextQualifier + 1 === this.qualifiers?.length) this.finishRow()
-    else this.startSkipping().aimPastColumnOf(cell)
   }
 
   private startSkipping(): Cell {

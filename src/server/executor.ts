@@ -18,7 +18,8 @@ export class ThreadExecutor implements JobExecutor {
   constructor(private readonly fs: FileSystem) {
     // A bundler that takes in this module leaves the worker's file behind.
     const url = existsSync(WORKER_URL) ? fs.url : undefined
-    this.threads = url === undefined ? undefined : [new JobThread(url), new JobThread(url)]
+    const thread = (canWait: boolean): JobThread => new JobThread({ fileSystemUrl: url!, canWait })
+    this.threads = url === undefined ? undefined : [thread(false), thread(true)]
   }
 
   run(job: HFileJob, signal: AbortSignal | undefined): Promise<HFileJobResult> {

@@ -2,7 +2,7 @@ import { Worker } from 'node:worker_threads'
 import { type Deferred, deferred } from '../model/concurrency.js'
 import { reviveError } from '../model/errors.js'
 import type { HFileJob, HFileJobResult } from '../region/hfile-job.js'
-import type { JobReply, JobRequest } from './job-worker.js'
+import type { JobReply, JobRequest, JobWorkerData } from './job-worker.js'
 
 /** Threads run the compiled code, also when this module is loaded from its source. */
 export const WORKER_URL = new URL('../../dist/server/job-worker.js', import.meta.url)
@@ -13,7 +13,7 @@ export class JobThread {
   private readonly running = new Map<number, Deferred<HFileJobResult>>()
   private lastId = 0
 
-  constructor(private readonly fileSystemUrl: string) {}
+  constructor(private readonly workerData: JobWorkerData) {}
 
   async run(job: HFileJob, signal: AbortSignal | undefined): Promise<HFileJobResult> {
     signal?.throwIfAborted()
@@ -45,7 +45,7 @@ export class JobThread {
 
   private start(): Worker {
     // The host's flags (loaders, --input-type, --inspect) are not meant for this thread.
-    const worker = new Worker(WORKER_URL, { workerData: this.fileSystemUrl, execArgv: [] })
+    const worker = new Worker(WORKER_URL, { workerData: this.workerData, execArgv: [] })
     let cause: unknown
     worker.on('message', ({ id, result, error }: JobReply) => {
       if (error) this.running.get(id)?.reject(reviveError(error))

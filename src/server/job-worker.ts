@@ -1,9 +1,16 @@
+import { constants, getPriority, setPriority } from 'node:os'
 import { parentPort, workerData } from 'node:worker_threads'
 import { fileSystemAt } from '../fs/by-url.js'
 import { type ErrorReport, reportError } from '../model/errors.js'
 import { type HFileJob, type HFileJobResult, runHFileJob } from '../region/hfile-job.js'
 
-/* The entry point of a worker thread. Its `workerData` is the URL of the filesystem. */
+/* The entry point of a worker thread. */
+
+export interface JobWorkerData {
+  readonly fileSystemUrl: string
+  /** Whether its jobs should give way to the process's other work. */
+  readonly canWait: boolean
+}
 
 /** With no job, it aborts the one that has this id. */
 export interface JobRequest {
@@ -18,8 +25,14 @@ export interface JobReply {
 }
 
 const port = parentPort!
-const fs = fileSystemAt(workerData as string)
+const { fileSystemUrl, canWait } = workerData as JobWorkerData
+const fs = fileSystemAt(fileSystemUrl)
 const running = new Map<number, AbortController>()
+
+// On Linux a priority is the calling thread's own; elsewhere it is the whole process's.
+if (canWait && process.platform === 'linux') {
+  setPriority(Math.max(getPriority(), constants.priority.PRIORITY_BELOW_NORMAL))
+}
 
 function reply(message: JobReply): void {
   running.delete(message.id)

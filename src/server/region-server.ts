@@ -190,7 +190,10 @@ export class RegionServer implements RegionService, ServerControlService {
   }
 
   async addToLoad(regionId: number, loadId: string, cells: Span): Promise<void> {
-    await this.loads.run(loadId, (load) => load.of(this.served(regionId).state).add(cells))
+    const add = (): Promise<void> =>
+      this.loads.run(loadId, (load) => load.of(this.served(regionId).state).add(cells))
+    const bytes = cells.end - cells.start
+    await (this.throttle.admits(bytes) ? add() : this.throttle.delay(bytes, add))
     return this.pacer.after(Infinity, undefined)
   }
 
