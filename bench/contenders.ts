@@ -1,4 +1,5 @@
 import { Level } from 'level'
+import { open as openLmdbFolder } from 'lmdb'
 import { open } from 'windrow'
 
 /** A store through its public API. Every write is acknowledged only after an fsync. */
@@ -7,6 +8,8 @@ export interface Contender {
   putMany(entries: readonly (readonly [key: string, value: Uint8Array])[]): Promise<void>
   /** Resolves with whatever the store returns, of which `sizeOf` gives the value's length. */
   get(key: string): Promise<unknown>
+  /** For a store that also has a get which blocks. */
+  getSync?(key: string): unknown
   sizeOf(found: unknown): number
   /** Reads every key and value, and returns the sum of their lengths. */
   scan(): Promise<number>
@@ -52,6 +55,7 @@ export async function openLevel(folder: string): Promise<Contender> {
       return batch.write(synced)
     },
     get: (key) => db.get(key),
+    getSync: (key) => db.getSync(key),
     sizeOf: (value) => (value as Uint8Array).length,
     async scan() {
       const iterator = db.iterator({ highWaterMarkBytes: 1 << 20 })
@@ -60,6 +64,34 @@ export async function openLevel(folder: string): Promise<Contender> {
         for (const [key, value] of entries) bytes += key.length + value.length
       }
       await iterator.close()
+      return bytes
+    },
+    close: () => db.close(),
+  }
+}
+
+/** By default it acknowledges a commit before the sync, so that is turned off. */
+export async function openLmdb(path: string): Promise<Contender> {
+  const db = openLmdbFolder<Uint8Array, string>({
+    path,
+    encoding: 'binary',
+    overlappingSync: false,
+  })
+  return {
+    async put(key, value) {
+      await db.put(key, value)
+    },
+    async putMany(entries) {
+      await db.batch(() => {
+        for (const [key, value] of entries) void db.put(key, value)
+      })
+    },
+    get: async (key) => db.get(key),
+    getSync: (key) => db.get(key),
+    sizeOf: (value) => (value as Uint8Array).length,
+    async scan() {
+      let bytes = 0
+      for (const { key, value } of db.getRange()) bytes += key.length + value.length
       return bytes
     },
     close: () => db.close(),
