@@ -23,11 +23,8 @@ const ROUNDS = 3
 class RegionLoad implements LoadSink {
   hasBegun = false
   private cells = new CellWriter(2 * PART_BYTES)
-  /**
-   * Parts take turns in three slabs, since new ones keep the garbage collector busy: one is being
-   * packed, one is on its way, and a region in this process compares that with the one before.
-   */
-  private readonly resting = [new CellWriter(2 * PART_BYTES), new CellWriter(2 * PART_BYTES)]
+  /** Parts take turns in two slabs, since new ones keep the garbage collector busy. */
+  private sending = new CellWriter(2 * PART_BYTES)
   private id: Promise<string> | undefined = undefined
   private sent: Promise<void> = Promise.resolve()
 
@@ -60,8 +57,7 @@ class RegionLoad implements LoadSink {
   private send(): Promise<void> {
     const { server, region } = this.route
     const part = this.cells.take()
-    this.resting.push(this.cells)
-    this.cells = this.resting.shift()!
+    ;[this.cells, this.sending] = [this.sending, this.cells]
     this.cells.start = this.cells.end = 0
     const starting = (this.id ??= server.startLoad(region.id))
     const earlier = this.sent

@@ -1,9 +1,9 @@
 import type { WritableFile } from '../fs/file-system.js'
-import { NO_BYTES } from '../model/bytes.js'
+import { NO_BYTES, printable } from '../model/bytes.js'
 import { Cell, compareRows, compareWithinRow } from '../model/cell.js'
 import type { Wait } from '../model/cursor.js'
 import type { Compression } from '../model/descriptors.js'
-import { assert } from '../model/errors.js'
+import { invalid } from '../model/errors.js'
 import { KIB } from '../model/limits.js'
 import { BlockOutput } from './block-frame.js'
 import { BloomWriter, ROW_BLOOM } from './bloom.js'
@@ -71,7 +71,7 @@ export class HFileWriter {
     } else {
       const rowOrder = compareRows(previous, cell)
       const order = rowOrder || compareWithinRow(previous, cell)
-      assert(order <= 0, 'cells reach an HFile in order')
+      if (order > 0) throw invalid(`A cell of row '${printable(cell.row())}' is out of order`)
       startsRow = rowOrder !== 0
       const limit = order === 0 ? EQUAL_KEYS_STRETCH * this.blockSizeBytes : this.blockSizeBytes
       // A large cell starts its own block, so that reading its neighbours does not load it.

@@ -1,7 +1,7 @@
 import type { WritableFile } from '../fs/file-system.js'
 import { HFileWriter } from '../hfile/writer.js'
 import { printable, type Span } from '../model/bytes.js'
-import { Cell, compareKeys } from '../model/cell.js'
+import { Cell } from '../model/cell.js'
 import type { FamilyDescriptor } from '../model/descriptors.js'
 import { invalid, StateError } from '../model/errors.js'
 import { traitsOf } from './markers.js'
@@ -25,7 +25,6 @@ export class Load {
   private readonly bounds: RowBounds
   private readonly finished: NewFile[] = []
   private open: OpenFile | undefined = undefined
-  private readonly previous = new Cell()
 
   constructor(private readonly state: RegionState) {
     this.bounds = new RowBounds(state.descriptor)
@@ -40,17 +39,22 @@ export class Load {
   /** Packed cells with tags. Each family's are in order, and together. */
   async add({ slab, start, end }: Span): Promise<void> {
     const cell = new Cell()
+    // The writer checks the order, so the two ends of each family's share bound all of it.
     for (let at = start; at < end;) {
-      at = cell.pointAtTagged(slab, at)
-      const { family } = this.state.view.storeOf(cell)
-      if (!this.bounds.contains(cell)) throw this.misplaced(cell, 'lies outside the region')
+      const { family } = this.state.view.storeOf(this.checkBounds(cell.pointAt(slab, at)))
       if (this.open?.family.id !== family.id) await this.startFile(family)
-      else if (compareKeys(this.previous, cell) > 0) throw this.misplaced(cell, 'is out of order')
-      this.previous.assign(cell)
       const file = this.open!
-      file.traits |= traitsOf(cell)
-      const wait = file.writer.add(cell)
-      if (wait) await wait
+      let last = at
+      while (at < end) {
+        const next = cell.pointAtTagged(slab, at)
+        if (this.state.view.storeOf(cell).family.id !== family.id) break
+        file.traits |= traitsOf(cell)
+        last = at
+        at = next
+        const wait = file.writer.add(cell)
+        if (wait) await wait
+      }
+      this.checkBounds(cell.pointAt(slab, last))
     }
   }
 
@@ -107,8 +111,9 @@ export class Load {
     }
   }
 
-  private misplaced(cell: Cell, how: string): Error {
+  private checkBounds(cell: Cell): Cell {
+    if (this.bounds.contains(cell)) return cell
     const { id } = this.state.descriptor
-    return invalid(`A cell of row '${printable(cell.row())}' in a load of region ${id} ${how}`)
+    throw invalid(`Row '${printable(cell.row())}' of a load lies outside region ${id}`)
   }
 }

@@ -171,9 +171,9 @@ describe('an HFile', () => {
   })
 
   it('refuses cells out of order', async () => {
-    await expect(write(numberedCells(2).reverse())).rejects.toThrow('in order')
+    await expect(write(numberedCells(2).reverse())).rejects.toThrow('out of order')
     const versions = [1n, 2n].map((timestamp) => makeCell({ row: 'a', timestamp }))
-    await expect(write(versions)).rejects.toThrow('in order')
+    await expect(write(versions)).rejects.toThrow('out of order')
   })
 
   it('is appended about a megabyte at a time', async () => {

@@ -243,6 +243,20 @@ test('a damaged file leaves its region as it was, and no file behind', async () 
   expect(hfilesIn(store.fs)).toHaveLength(1)
 })
 
+test.for([
+  [['b', 'a'], /'a' is out of order/],
+  [['a', 'n'], /'n' of a load lies outside/],
+  [['a', 'g/a', 'b'], /must come together/],
+] as const)('a region refuses a load of %j', async ([rows, message]) => {
+  const { table } = await TestStore.withTable({ families: { f: {}, g: {} }, splits: ['m'] })
+  const cells = rows.map((row) => makeCell(row === 'g/a' ? { row: 'a', family: 'g' } : { row }))
+  const loading = table.load(async (_, sink) => {
+    for (const cell of cells) await sink.add(cell)
+  }, undefined)
+  await expect(loading).rejects.toThrow(message)
+  expect(await table.count()).toBe(0)
+})
+
 test('a read-only table takes no load', async () => {
   const store = await TestStore.withTable({ readOnly: true })
   await expect(load(store.db, { '1': [{ row: 'a' }] })).rejects.toMatchObject({
