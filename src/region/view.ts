@@ -69,9 +69,9 @@ export class View {
   }
 
   findStoreOf(cell: Cell): Store | undefined {
-    const { view } = this.lastFound.name
+    const { view, bytes } = this.lastFound.name
     if (
-      compareBytes(view, 0, view.byteLength, cell.view, cell.familyOffset, cell.familyLength) === 0
+      compareBytes(view, 0, bytes.length, cell.view, cell.familyOffset, cell.familyLength) === 0
     ) {
       return this.lastFound
     }
