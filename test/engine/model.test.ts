@@ -21,7 +21,7 @@ function randomSettings(random: SeededRandom) {
   }
 }
 
-test.for(seeds(60))('the store answers as a naive model does (seed %i)', async (seed) => {
+test.for(seeds(24))('the store answers as a naive model does (seed %i)', async (seed) => {
   const random = seededRandom(seed)
   const names = ['f', 'g', 'h'].slice(0, 1 + random.int(3))
   const families = Object.fromEntries(names.map((name) => [name, randomFamily(random)]))

@@ -3,7 +3,15 @@ import { once } from 'node:events'
 import { type AddressInfo, createServer } from 'node:net'
 import { promisify } from 'node:util'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
-import { BatchError, type Database, filters, open, type Table } from '../../src/index.js'
+import {
+  defineTable,
+  BatchError,
+  type Database,
+  filters,
+  open,
+  type Table,
+  t,
+} from '../../src/index.js'
 import { SocketChannel } from '../../src/rpc/socket-channel.js'
 import { RegionServer } from '../../src/server/region-server.js'
 import { keysOf, TestStore, text } from '../support/store.js'
@@ -249,6 +257,11 @@ describe('an AbortSignal', () => {
     restoreSnapshot: (db, _, o) => db.restoreSnapshot('s', o),
     deleteSnapshot: (db, _, o) => db.deleteSnapshot('s', o),
     status: (db, _, o) => db.status(o),
+    ensure: (db, _, options) =>
+      db.ensure(
+        defineTable('typed', { key: [t.string], families: { f: { q: t.string } } }),
+        options,
+      ),
     askMaster: (db, _, o) => db.askMaster('read', o.signal, (master) => master.listTables()),
     balance: (db, _, o) => db.balance(o),
     setBalancing: (db, _, o) => db.setBalancing(false, o),

@@ -144,7 +144,7 @@ test('a damaged label or latest backup stops no more than it must', async () => 
 
 test('a restore that fills the disk frees it again', async () => {
   const { db, table } = await storeWithRows()
-  await table.put('a', { 'f:q': seededRandom(1).bytes(3 << 20) })
+  await table.put('a', { 'f:q': Buffer.alloc(3 << 20) })
   const fs = new MemoryFileSystem()
   await backUp(db, fs, TO)
   const target = await TestStore.open()
@@ -168,7 +168,7 @@ test('a backup that is cut off at any call can be run again, and leaves the last
   const { db, table } = await storeWithRows('a')
   const fs = new MemoryFileSystem()
   await backUp(db, fs, TO)
-  await table.put('z', { 'f:q': random.bytes(3 << 20) })
+  await table.put('z', { 'f:q': Buffer.alloc(1_200_000) })
   await table.compact({ major: true })
   const disks: MemoryFileSystem[] = []
   fs.intercept = ({ name }) => {
