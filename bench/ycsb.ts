@@ -2,7 +2,8 @@ import { open, readFile, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { parseArgs } from 'node:util'
 import { inTemporaryFolder, median, rounded, seconds } from './support.js'
-import { type Contender, MIXES, type Phase, type Start, type Workload } from './ycsb/contender.js'
+import { drawRatios } from './ycsb/chart.js'
+import type { Contender, Phase, Start, Workload } from './ycsb/contender.js'
 import { startHBaseContender } from './ycsb/hbase.js'
 import { startWindrowContender } from './ycsb/windrow.js'
 
@@ -14,6 +15,11 @@ const RECORD_BYTES = 1560
 const DATA_SETS: Record<string, number> = { cached: 0.6, large: 10 }
 const MANY = 64
 const FOR_EVER = 1e6
+const MIN_TIMED_LOAD = 500_000
+const FIRST_WARM_UP_SECONDS = 20
+const WHOLE_TABLE: readonly Workload[] = ['scan', 'filter', 'count']
+/** Those that add rows come last. */
+const ORDER: readonly Workload[] = ['A', 'B', 'C', 'F', ...WHOLE_TABLE, 'D', 'E', 'increment']
 
 /** HBase comes first, since its peak sets the rate at which latency is compared. */
 const CONTENDERS: Record<string, Start> = {
@@ -80,14 +86,12 @@ function syncLatencyMs(): Promise<number> {
   })
 }
 
-/** D and E add rows, so the workloads that do not come first. */
-async function runAll(
-  contender: Contender,
+/** What each contender goes through. A phase with no name only warms it up. */
+function* phases(
   records: number,
   duration: number,
-  halfPeakOf: (workload: Workload) => number | undefined,
-  report: (phase: string, result: Awaited<ReturnType<typeof measure>>) => void,
-): Promise<void> {
+  peakOf: (workload: Workload) => number | undefined,
+): Generator<[name: string | undefined, Phase]> {
   const phase = (workload: Workload, callers: number, rate = 0): Phase => ({
     workload,
     callers,
@@ -95,35 +99,32 @@ async function runAll(
     rate,
     records,
   })
-  const time = async (each: Phase): Promise<void> => {
-    const name = `${each.workload}, ${each.rate > 0 ? "at half HBase's peak" : `${each.callers} in flight`}`
-    report(name, await measure(contender, each))
-  }
-  const load = (callers: number, share: number, limit = FOR_EVER): Phase => ({
-    ...phase('load', callers),
-    seconds: limit,
+  const timed = (each: Phase): [string, Phase] => [nameOf(each), each]
+  const load = (share: number): Phase => ({
+    ...phase('load', MANY),
+    seconds: FOR_EVER,
     records: Math.round(share * records),
   })
-  await contender.run(load(MANY, 0.3))
-  await time(load(1, 0.5, duration))
-  await time(load(MANY, 1))
-  for (const workload of ['scan', 'filter', 'count'] as const) {
-    await contender.run({ ...phase(workload, 1), seconds: duration / 2 })
-    await time(phase(workload, 1))
+  // A small load is over before a JVM has compiled its code.
+  if (records > MIN_TIMED_LOAD) {
+    yield [undefined, load(0.3)]
+    yield timed({ ...load(0.5), callers: 1, seconds: duration })
+    yield timed(load(1))
+  } else {
+    yield [undefined, load(1)]
   }
-  // The first rounds of a JVM's are slow, whatever they do.
-  await contender.run({ ...phase('A', MANY), seconds: 3 * duration })
-  for (const workload of [
-    ...MIXES.toSorted((a, b) => Number('DE'.includes(a)) - Number('DE'.includes(b))),
-    'increment',
-  ] as const) {
-    await contender.run(phase(workload, MANY))
-    await time(phase(workload, MANY))
-    await time(phase(workload, 1))
-    const rate = halfPeakOf(workload)
-    if (rate !== undefined && (workload === 'A' || workload === 'C'))
-      await time(phase(workload, MANY, rate))
+  yield [undefined, { ...phase('A', MANY), seconds: FIRST_WARM_UP_SECONDS }]
+  for (const workload of ORDER) {
+    const callers = WHOLE_TABLE.includes(workload) ? [1] : [MANY, 1]
+    yield [undefined, phase(workload, callers[0]!)]
+    for (const count of callers) yield timed(phase(workload, count))
+    const peak = workload === 'A' || workload === 'C' ? peakOf(workload) : undefined
+    if (peak) yield timed(phase(workload, MANY, peak / 2))
   }
+}
+
+function nameOf({ workload, callers, rate }: Pick<Phase, 'workload' | 'callers' | 'rate'>): string {
+  return `${workload}, ${rate > 0 ? "at half HBase's peak" : `${callers} in flight`}`
 }
 
 export async function run(args: string[]): Promise<void> {
@@ -131,6 +132,7 @@ export async function run(args: string[]): Promise<void> {
     args,
     options: {
       json: { type: 'string' },
+      chart: { type: 'string' },
       seconds: { type: 'string', default: '10' },
       data: { type: 'string', default: Object.keys(DATA_SETS).join() },
       only: { type: 'string', default: Object.keys(CONTENDERS).join() },
@@ -139,31 +141,50 @@ export async function run(args: string[]): Promise<void> {
   const syncMs = await syncLatencyMs()
   console.log(`A sync of this disk takes ${syncMs} ms.`)
   const results: Result[] = []
+  const find = (dataSet: string, contender: string, phase: string): Result | undefined =>
+    results.find(
+      (each) => each.dataSet === dataSet && each.contender === contender && each.phase === phase,
+    )
+  const timesHBase = (dataSet: string, contender: string, phase: string): number | undefined => {
+    const [ours, theirs] = [contender, 'hbase'].map((each) => find(dataSet, each, phase))
+    return ours && theirs && rounded(ours.perSecond / theirs.perSecond)
+  }
   for (const dataSet of flags.data.split(',')) {
     const records = Math.round((DATA_SETS[dataSet]! * MEMORY_BYTES) / RECORD_BYTES)
-    const ofHBase = (phase: string): Result | undefined =>
-      results.find(
-        (each) => each.dataSet === dataSet && each.contender === 'hbase' && each.phase === phase,
-      )
-    const halfPeakOf = (workload: Workload): number | undefined => {
-      const peak = ofHBase(`${workload}, ${MANY} in flight`)
-      return peak && peak.perSecond / 2
-    }
+    const peakOf = (workload: Workload): number | undefined =>
+      find(dataSet, 'hbase', nameOf({ workload, callers: MANY, rate: 0 }))?.perSecond
     for (const name of flags.only.split(',')) {
       const contender = await CONTENDERS[name]!(MEMORY_BYTES)
       const lines: Record<string, object> = {}
-      await runAll(contender, records, Number(flags.seconds), halfPeakOf, (phase, figures) => {
-        results.push({ dataSet, contender: name, phase, ...figures })
-        const theirs = ofHBase(phase)
-        lines[phase] = {
-          ...figures,
-          ...(theirs && { timesHBase: rounded(figures.perSecond / theirs.perSecond) }),
+      try {
+        for (const [label, phase] of phases(records, Number(flags.seconds), peakOf)) {
+          const figures = await measure(contender, phase)
+          if (label === undefined) continue
+          results.push({ dataSet, contender: name, phase: label, ...figures })
+          lines[label] = { ...figures, timesHBase: timesHBase(dataSet, name, label) }
         }
-      }).finally(() => contender.stop())
+      } finally {
+        await contender.stop()
+      }
       console.log(`\n${name}, ${records} records`)
       console.table(lines)
     }
   }
   if (flags.json)
     await writeFile(flags.json, `${JSON.stringify({ syncMs, results }, undefined, 2)}\n`)
+  if (!flags.chart) return
+  const dataSets = flags.data.split(',')
+  const labels = results.map(({ phase }) => phase).filter((label) => label.endsWith('in flight'))
+  const ratios = new Map(
+    labels.map((label) => [label, dataSets.map((each) => timesHBase(each, 'windrow', label))]),
+  )
+  const title = "Windrow's throughput over HBase's, at equal durability"
+  await writeFile(
+    flags.chart,
+    drawRatios(
+      title,
+      dataSets.map((each) => `${DATA_SETS[each]} times the block cache`),
+      ratios,
+    ),
+  )
 }

@@ -1,5 +1,5 @@
-export const MIXES = ['A', 'B', 'C', 'D', 'E', 'F'] as const
-export type Workload = 'load' | (typeof MIXES)[number] | 'scan' | 'filter' | 'count' | 'increment'
+type Mix = 'A' | 'B' | 'C' | 'D' | 'E' | 'F'
+export type Workload = 'load' | Mix | 'scan' | 'filter' | 'count' | 'increment'
 
 export interface Phase {
   readonly workload: Workload
