@@ -69,8 +69,10 @@ export class Rig {
     return (await this.db.status()).servers.find(({ address }) => address === url)
   }
 
-  async killAll(): Promise<void> {
-    await Promise.all([...this.masters, ...this.servers].map((each) => each.stop('SIGKILL')))
+  async killAll(signal: NodeJS.Signals = 'SIGKILL'): Promise<void> {
+    for (const group of [this.masters, [...this.servers]]) {
+      await Promise.all(group.map((each) => each.stop(signal)))
+    }
     this.servers.clear()
     await this.db?.close()
   }

@@ -133,14 +133,21 @@ async function manyRegions(rig: Rig): Promise<void> {
     await table.putMany(rows.map((row, i) => ({ row, cells: cellsOf(i) })))
   })
   report(`${MANY_REGIONS} regions are created`, creation, 10, 'until each has taken a write')
+  const reopen = async (what: string, detail: string): Promise<void> => {
+    await rig.zookeeper.restart({ wipe: true })
+    const took = await seconds(async () => {
+      await rig.start()
+      assert((await rig.db.table('many').getMany(rows)).every(Boolean))
+    })
+    report(`${MANY_REGIONS} regions reopen${what}`, took, 10, detail)
+  }
   await rig.killAll()
-  await rig.zookeeper.restart({ wipe: true })
-  const reopening = await seconds(async () => {
-    await rig.start()
-    assert((await rig.db.table('many').getMany(rows)).every(Boolean))
-  })
-  const detail = 'all killed, ZooKeeper wiped; from starting the processes until each is read'
-  report(`${MANY_REGIONS} regions reopen`, reopening, 10, detail)
+  await reopen(
+    ' from the log',
+    'all killed, ZooKeeper wiped; from starting the processes until each is read',
+  )
+  await rig.killAll('SIGTERM')
+  await reopen('', 'the same after a clean stop')
 }
 
 async function fourthServer(rig: Rig): Promise<void> {

@@ -6,6 +6,10 @@ import type { TableDescriptor } from '../model/descriptors.js'
 import type { Dispatcher } from './dispatcher.js'
 import type { Attempt, CallKind, Retry } from './retry.js'
 
+/** Many regions take a while to open, and asking for them without a rest would slow that down. */
+const REST_MS_PER_REGION = 0.25
+const MAX_REST_MS = 250
+
 export class Route {
   readonly startRow: Span
   private service: RegionService | undefined = undefined
@@ -72,6 +76,10 @@ export class Router {
   /** An answer that is on its way may be too old, so callers share the next. */
   readonly load = shared(async (): Promise<RegionMap> => {
     const { connection } = this.dispatcher
+    const unserved =
+      this.map?.routes.filter(({ region }) => region.server === undefined).length ?? 0
+    const restMs = Math.min(Math.floor(unserved * REST_MS_PER_REGION), MAX_REST_MS)
+    if (restMs > 0) await connection.remote?.clock.sleep(restMs)
     return (this.map = new RegionMap(await connection.master.locate(this.tableName), connection))
   })
 

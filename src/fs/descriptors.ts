@@ -80,6 +80,6 @@ export async function syncPath(path: string): Promise<void> {
   try {
     await fsync(fd)
   } finally {
-    await close(fd)
+    fs.closeSync(fd)
   }
 }

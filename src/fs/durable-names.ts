@@ -1,5 +1,4 @@
-import type { BigIntStats } from 'node:fs'
-import { realpath, stat } from 'node:fs/promises'
+import { type BigIntStats, realpathSync, statSync } from 'node:fs'
 import { dirname } from 'node:path'
 import { shared } from '../model/concurrency.js'
 import { syncPath } from './descriptors.js'
@@ -10,7 +9,8 @@ const MAX_REMEMBERED = 50_000
 /**
  * A name outlives a loss of power only if every directory on the way to it has been synced. That a
  * directory exists proves nothing, since whoever made it may have crashed or still be syncing, so
- * each one's entry is synced the first time that it is met.
+ * each one's entry is synced the first time that it is met. They have just been walked, so looking at
+ * them waits for no disk, and costs less than a trip to the thread pool.
  */
 export class DurableNames {
   /** By identity, not path: another thread or process may remove a directory and make it again. */
@@ -19,7 +19,7 @@ export class DurableNames {
   private readonly parentSyncs = new Map<string, () => Promise<void>>()
 
   async sync(path: string): Promise<void> {
-    const directory = await realpath(dirname(path))
+    const directory = realpathSync.native(dirname(path))
     await Promise.all([syncDirectory(directory), this.anchor(directory)])
   }
 
@@ -30,7 +30,7 @@ export class DurableNames {
   }
 
   private async anchor(directory: string): Promise<void> {
-    const stats = await stat(directory, { bigint: true })
+    const stats = statSync(directory, { bigint: true })
     const identity = `${stats.ino} ${stats.birthtimeNs} ${directory}`
     let anchoring = this.anchored.get(identity)
     if (!anchoring) {
@@ -44,7 +44,7 @@ export class DurableNames {
 
   private async syncEntry(directory: string, stats: BigIntStats): Promise<void> {
     const parent = dirname(directory)
-    if (parent === directory || (await stat(parent, { bigint: true })).dev !== stats.dev) return
+    if (parent === directory || statSync(parent, { bigint: true }).dev !== stats.dev) return
     const sync = this.parentSyncs.get(parent) ?? shared(() => syncDirectory(parent))
     this.parentSyncs.set(parent, sync)
     const syncing = sync().catch((error: unknown) => {

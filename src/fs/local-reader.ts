@@ -1,4 +1,4 @@
-import { closeSync, openSync, readSync } from 'node:fs'
+import { closeSync, fstatSync, openSync, readSync } from 'node:fs'
 import { isAbsolute } from 'node:path'
 import { performance } from 'node:perf_hooks'
 import pLimit from 'p-limit'
@@ -9,7 +9,6 @@ import {
   close,
   type DescriptorHolder,
   descriptorPool,
-  fstat,
   openDescriptor,
   read,
 } from './descriptors.js'
@@ -43,7 +42,7 @@ export class LocalReader implements ReadableFile, DescriptorHolder {
     return inTurn(async () => {
       const fd = await openDescriptor(absolute, 'r')
       try {
-        const stats = await fstat(fd)
+        const stats = fstatSync(fd)
         if (stats.isDirectory()) {
           throw new StorageError('FILE_NOT_FOUND', `Cannot open ${path}: it is a directory`)
         }

@@ -37,7 +37,7 @@ export class BlockOutput {
   /** The size of the file, were it not compressed. */
   rawBytes = 0
   private appendedBytes = 0
-  private readonly gathered = new CellWriter(APPEND_BYTES + 256 * KIB)
+  private readonly gathered = new CellWriter()
   private readonly lastOffsets = new Map<Magic, number>()
 
   constructor(
