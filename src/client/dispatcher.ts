@@ -44,7 +44,9 @@ export class Dispatcher {
     whole: Retry | undefined,
   ): T | Promise<T> {
     if (!whole) signal?.throwIfAborted()
-    const startMs = this.isRemote ? this.patience.clock.monotonic() : undefined
+    // A call that may take long has its time counted from its first failure.
+    const startMs =
+      this.isRemote && kind !== 'repeatable' ? this.patience.clock.monotonic() : undefined
     let outcome: Promise<T>
     try {
       const result = attempt(whole)
@@ -56,7 +58,8 @@ export class Dispatcher {
     this.underWay++
     return outcome.then(this.finish, (error: unknown) => {
       const retry =
-        whole?.fork() ?? new Retry(this.patience, kind, signal, startMs ?? systemClock.monotonic())
+        whole?.fork() ??
+        new Retry(this.patience, kind, signal, startMs ?? this.patience.clock.monotonic())
       return retry.persist(error, attempt).finally(() => this.finish(undefined))
     })
   }

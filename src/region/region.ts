@@ -33,8 +33,8 @@ export class Region {
   compaction: 'none' | 'minor' | 'major' = 'none'
   private readonly flushes = new SerialQueue()
   private readonly compactions = new SerialQueue()
-  /** Aborted, with the error that calls then get, when the region stops serving. */
-  private readonly serving = new AbortController()
+  /** Aborted while the region may not compact, with the error that such calls then get. */
+  private compacting = new AbortController()
   private endedWith: Error | undefined = undefined
   /** While set, writes wait for it. */
   private thawed: Deferred<void> | undefined = undefined
@@ -70,6 +70,10 @@ export class Region {
   /** Whether MemStores that a failed flush had sealed are waiting for another. */
   get hasFailedFlush(): boolean {
     return this.writer.sealedSinceMs !== undefined && this.flushes.size === 0
+  }
+
+  get mayCompact(): boolean {
+    return !this.compacting.signal.aborted
   }
 
   get isFrozen(): boolean {
@@ -154,15 +158,16 @@ export class Region {
   compact(choose: ChooseFiles): Promise<void> {
     return this.compactions.run(async () => {
       for (const { name } of this.state.table.families) {
-        if (this.endedWith) throw this.endedWith
+        const { signal } = this.compacting
+        if (signal.aborted) throw this.endedWith ?? signal.reason
         const store = this.state.view.stores.find(({ family }) => family.name === name)
         const files = store ? choose(store) : []
         if (!store || files.length === 0) continue
         this.compaction = files.length === store.files.length ? 'major' : 'minor'
         try {
-          await compactFiles(this.state, this.writer, store, files, this.serving.signal)
+          await compactFiles(this.state, this.writer, store, files, signal)
         } catch (error) {
-          throw this.endedWith ?? error
+          throw this.endedWith ?? (signal.aborted ? signal.reason : error)
         } finally {
           this.compaction = 'none'
         }
@@ -196,10 +201,16 @@ export class Region {
     })
   }
 
+  /** Does what is slow about leaving while the region still serves. It compacts no more until `thaw`. */
+  async prepareToLeave(): Promise<void> {
+    this.compacting.abort(unavailable(`Region ${this.id} is being moved, split or merged`))
+    await this.compactions.idle()
+    await this.flush()
+  }
+
   /** Holds new writes until `thaw`, and waits for those under way. Reads go on. */
   async freeze(): Promise<void> {
-    // Most of the flushing is done before writers have to wait.
-    await this.flush()
+    await this.prepareToLeave()
     this.thawed ??= deferred()
     await this.writer.drained()
   }
@@ -212,6 +223,7 @@ export class Region {
       thawed?.promise.catch(() => {})
     } else {
       this.thawed = undefined
+      if (this.compacting.signal.aborted && this.isServing) this.compacting = new AbortController()
       thawed?.resolve()
     }
   }
@@ -244,7 +256,7 @@ export class Region {
 
   private async stop(reason: Error): Promise<void> {
     this.endedWith = reason
-    this.serving.abort(reason)
+    this.compacting.abort(reason)
     this.thaw()
     await this.writer.drained()
     await this.flushes.idle()

@@ -1,3 +1,4 @@
+import { hasCode } from '../model/errors.js'
 import { chooseMinor, isMajorDue, type MinorPolicy } from '../region/compaction-policy.js'
 import type { RegionHost } from '../region/host.js'
 import type { ChooseFiles, Region } from '../region/region.js'
@@ -33,7 +34,11 @@ export class Maintenance {
       afterWork,
       onError,
     )
-    const compact = (region: Region): Promise<void> => region.compact(this.chooser(region))
+    const compact = (region: Region): Promise<void> =>
+      region.compact(this.chooser(region)).catch((error: unknown) => {
+        // It was cut short, since the region is leaving.
+        if (!hasCode(error, 'UNAVAILABLE')) throw error
+      })
     this.compactions = new BackgroundQueue(COMPACTIONS_AT_ONCE, compact, afterWork, onError)
   }
 
@@ -110,7 +115,8 @@ export class Maintenance {
       this.onOutgrown(region.id)
     }
     const choose = this.chooser(region)
-    if (view.stores.some((store) => choose(store).length > 0)) this.compactions.add(region)
+    if (region.mayCompact && view.stores.some((store) => choose(store).length > 0))
+      this.compactions.add(region)
   }
 
   private chooser(region: Region): ChooseFiles {

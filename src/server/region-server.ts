@@ -242,8 +242,10 @@ export class RegionServer implements RegionService, ServerControlService {
 
   async releaseRegion(regionId: number): Promise<void> {
     const region = this.region(regionId)
-    // Most of the flushing is done while it still serves.
-    await region.flush()
+    await region.prepareToLeave().catch((error: unknown) => {
+      region.thaw()
+      throw error
+    })
     try {
       await region.close()
     } catch (error) {
