@@ -42,7 +42,14 @@ export class ClusterMaster {
 
   constructor(private readonly options: ClusterMasterOptions) {
     const { coordinator, clock, url } = options
-    coordinator.onChange = () => this.review()
+    let wasElected = false
+    coordinator.onChange = () => {
+      // A term may outlast a session, and what it published may not have.
+      if (coordinator.isLeader && !wasElected && this.term?.isReady)
+        this.term.master.serversChanged()
+      wasElected = coordinator.isLeader
+      this.review()
+    }
     coordinator.campaign(url)
     this.stopTicking = clock.every(TICK_MS, () => this.review())
   }
@@ -108,7 +115,8 @@ export class ClusterMaster {
       catalog,
       members: new Members(fs, root),
       onChange: () => term.isReady && master.serversChanged(),
-      onHeartbeat({ outgrown, overloaded, released }) {
+      onHeartbeat({ outgrown, overloaded, released }, followsGap) {
+        if (followsGap) master.reportsLost()
         for (const regionId of outgrown) master.regionOutgrown(regionId)
         for (const [regionId, row] of overloaded) master.regionOverloaded(regionId, row)
         master.filesReleased(released)

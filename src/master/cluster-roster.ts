@@ -4,9 +4,9 @@ import type { ClusterCoordinator } from '../coordination/coordinator.js'
 import type { Clock } from '../model/environment.js'
 import { StateError } from '../model/errors.js'
 import type { Channel } from '../rpc/channel.js'
-import type { Heartbeat, Logger } from '../rpc/services.js'
+import type { Logger } from '../rpc/services.js'
 import type { Member, Roster } from './roster.js'
-import { HEARTBEAT_MS, WatchedServer } from './watched-server.js'
+import { HEARTBEAT_MS, type OnHeartbeat, WatchedServer } from './watched-server.js'
 
 /** Newcomers are looked for when ZooKeeper has one, and this often in case it is down. */
 const BEATS_BETWEEN_SEARCHES = 10
@@ -20,7 +20,7 @@ export interface ClusterRosterOptions {
   readonly clock: Clock
   readonly log: Logger
   readonly onChange: () => void
-  readonly onHeartbeat: (heartbeat: Heartbeat) => void
+  readonly onHeartbeat: OnHeartbeat
   readonly onError: (error: unknown) => void
 }
 

@@ -47,6 +47,8 @@ export interface MasterOptions {
 
 /** For garbage that nobody reported. */
 const TICKS_BETWEEN_FULL_SWEEPS = 3600
+/** The last master may go on leaving files until it notices that it has been replaced. */
+const TICKS_TO_SECOND_SWEEP = 30
 
 function byName<T extends { readonly name: string }>(items: readonly T[]): T[] {
   return items.toSorted((a, b) => compareNames(a.name, b.name))
@@ -109,6 +111,7 @@ export class Master implements MasterService, MasterReportService {
     let ticks = 0
     this.chores.start(this.options.clock, () => {
       if (++ticks % TICKS_BETWEEN_FULL_SWEEPS === 0) this.sweeper.suspect()
+      if (ticks === TICKS_TO_SECOND_SWEEP && !this.options.roster.isSole) this.sweeper.suspect()
       this.restores.sessions.tick()
       if (!this.assigner.isSettled || !this.assigner.isCurrent) this.serversChanged()
     })
@@ -252,7 +255,12 @@ export class Master implements MasterService, MasterReportService {
 
   async createSnapshot(table: string, name: string): Promise<void> {
     await this.shaper.flushAhead(this.catalog.table(table).regions.map(({ id }) => id))
-    return this.change(() => this.snapshots.create(table, name))
+    return this.change(() =>
+      this.snapshots.create(table, name).catch((error: unknown) => {
+        this.sweeper.suspect()
+        throw error
+      }),
+    )
   }
 
   cloneSnapshot(name: string, table: string): Promise<void> {
@@ -314,6 +322,11 @@ export class Master implements MasterService, MasterReportService {
   filesReleased(paths: readonly string[]): void {
     for (const path of paths) this.sweeper.suspect(regionDirectoryOf(path))
     this.chores.wake()
+  }
+
+  /** Any file may have been released. */
+  reportsLost(): void {
+    this.sweeper.suspect()
   }
 
   private checkOpen(): void {

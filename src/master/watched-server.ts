@@ -13,6 +13,8 @@ const MAX_COMMAND_BEATS = 120_000 / HEARTBEAT_MS
 /** The weight of the last heartbeat in the load. */
 const SMOOTHING = 0.2
 
+export type OnHeartbeat = (heartbeat: Heartbeat, followsGap: boolean) => void
+
 /** A cluster's server as its master sees it: first joining, then serving, and at last lost. */
 export class WatchedServer implements Member {
   readonly control: ServerControlService
@@ -24,6 +26,8 @@ export class WatchedServer implements Member {
   lostBecause: string | undefined
   private readonly service: MemberService
   private isAsking = false
+  /** Whether the last heartbeat went unanswered, so that its reports may be lost. */
+  private isAnswerMissing = false
   /** Counted, not timed: a master that was frozen must not blame the others. */
   private silentBeats = 0
   private beats = 0
@@ -37,7 +41,7 @@ export class WatchedServer implements Member {
     private readonly channel: Channel,
     private readonly masterId: string,
     private readonly onChange: () => void,
-    private readonly onHeartbeat: (heartbeat: Heartbeat) => void,
+    private readonly onHeartbeat: OnHeartbeat,
   ) {
     this.service = memberProxy(channel, id)
     this.control = proxyOf<ServerControlService>(CONTROL_METHODS, (method, args) =>
@@ -78,12 +82,15 @@ export class WatchedServer implements Member {
   }
 
   private async askForNews(): Promise<void> {
+    const followsGap = this.isAnswerMissing
+    this.isAnswerMissing = true
     const heartbeat = await this.service.heartbeat(this.masterId)
+    this.isAnswerMissing = false
     const calls = Math.max(0, heartbeat.callCount - (this.callCount ?? heartbeat.callCount))
     const perSecond = (calls * 1000) / (HEARTBEAT_MS * Math.max(this.silentBeats, 1))
     this.load += SMOOTHING * (perSecond - this.load)
     this.callCount = heartbeat.callCount
-    this.onHeartbeat(heartbeat)
+    this.onHeartbeat(heartbeat, followsGap)
     if (this.isDraining === heartbeat.isDraining) return
     this.isDraining = heartbeat.isDraining
     this.onChange()

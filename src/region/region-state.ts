@@ -41,6 +41,11 @@ export class RegionState {
     return this.view.table
   }
 
+  /** Whether a commit that failed might still take effect at a crash. Any commit rules that out. */
+  get isInDoubt(): boolean {
+    return this.manifests.isInDoubt && this.commits.size === 0
+  }
+
   setTable(table: TableDescriptor): void {
     const previous = this.view
     this.view = this.buildView(table)

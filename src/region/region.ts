@@ -122,7 +122,7 @@ export class Region {
     return this.flushes.run(async () => {
       if (this.endedWith) throw this.endedWith
       const { flushedSequenceId, owner } = this.state.manifest
-      if (this.writer.lastSequenceId > flushedSequenceId)
+      if (this.writer.lastSequenceId > flushedSequenceId || this.state.isInDoubt)
         await flushRegion(this.state, this.writer, owner)
     })
   }

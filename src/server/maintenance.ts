@@ -71,7 +71,8 @@ export class Maintenance {
     const cutoffMs = this.host.clock.now() - this.settings.flushAgeMs
     for (const region of this.regions.values()) {
       const { unflushedSinceMs = Infinity, hasUnloggedWrites } = region.writer
-      if (unflushedSinceMs <= cutoffMs || hasUnloggedWrites) this.flushes.add(region)
+      if (unflushedSinceMs <= cutoffMs || hasUnloggedWrites || region.state.isInDoubt)
+        this.flushes.add(region)
       this.reviewFiles(region)
     }
   }

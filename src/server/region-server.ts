@@ -132,11 +132,15 @@ export class RegionServer implements RegionService, ServerControlService {
   get(regionId: number, row: Span, spec: ReadSpec): Span | Promise<Span> {
     const region = this.served(regionId)
     this.monitor?.note(region, row.slab, row.start, row.end - row.start)
-    return this.pacer.after(1, this.leased(region.get(row, spec)))
+    return this.pacer.after(
+      1,
+      this.leased(() => region.get(row, spec)),
+    )
   }
 
   async scan(regionId: number, request: ScanRequest): Promise<ScanBatch> {
-    const batch = await this.leased(this.served(regionId).scan(request))
+    const region = this.served(regionId)
+    const batch = await this.leased(() => region.scan(request))
     return this.pacer.after(batch.next ? Infinity : 8 + batch.rowCount, batch)
   }
 
@@ -150,10 +154,10 @@ export class RegionServer implements RegionService, ServerControlService {
       start + LENGTHS_BYTES + 2,
       slab.view.getUint16(start + LENGTHS_BYTES),
     )
-    const written = this.throttle.admits(bytes)
-      ? this.write(region, operations, spec)
-      : this.throttle.delay(bytes, () => this.write(region, operations, spec))
-    const done = this.leased(written) as Promise<MutationResult>
+    const write = (): Promise<MutationResult> => this.write(region, operations, spec)
+    const done = this.leased(() =>
+      this.throttle.admits(bytes) ? write() : this.throttle.delay(bytes, write),
+    ) as Promise<MutationResult>
     // Other writes wait for the log, which lets the event loop turn.
     const durability = spec.durability ?? region.state.table.durability
     const mayNotWait =
@@ -164,7 +168,7 @@ export class RegionServer implements RegionService, ServerControlService {
   async flush(regionId: number): Promise<void> {
     const region = this.served(regionId)
     region.checkEnabled()
-    await this.leased(region.flush())
+    await this.leased(() => region.flush())
     this.maintenance.afterFilesChanged(region)
   }
 
@@ -173,13 +177,13 @@ export class RegionServer implements RegionService, ServerControlService {
     region.checkEnabled()
     if (family !== undefined) region.state.view.storeNamed(family)
     // Deletes that are still in memory should free their space too.
-    if (major) await this.leased(region.flush())
+    if (major) await this.leased(() => region.flush())
     const policy = this.maintenance.minorPolicy(region, 2)
     const choose: ChooseFiles = (store) => {
       if (family !== undefined && family !== store.family.name) return []
       return major ? store.references : chooseMinor(store.references, policy)
     }
-    await this.leased(region.compact(choose))
+    await this.leased(() => region.compact(choose))
     this.maintenance.afterFilesChanged(region)
   }
 
@@ -201,13 +205,7 @@ export class RegionServer implements RegionService, ServerControlService {
     if (!shouldApply) return this.loads.end(loadId)
     const region = this.served(regionId)
     const commit = (load: Load): Promise<void> => region.commitLoad(load.of(region.state))
-    try {
-      await this.leased(this.loads.run(loadId, commit, true))
-    } catch (error) {
-      // A commit that is in doubt could come to life at a crash, until the next one.
-      this.maintenance.flushes.add(region)
-      throw error
-    }
+    await this.leased(() => this.loads.run(loadId, commit, true))
     this.maintenance.afterFilesChanged(region)
   }
 
@@ -345,8 +343,14 @@ export class RegionServer implements RegionService, ServerControlService {
     if (failures.length > 0) throw failures[0]
   }
 
-  private leased<T>(answer: T | Promise<T>): T | Promise<T> {
-    return this.lease ? this.lease.guard(answer) : answer
+  /** A fenced server's errors are as stale as its answers, also those that are thrown at once. */
+  private leased<T>(call: () => T | Promise<T>): T | Promise<T> {
+    if (!this.lease) return call()
+    try {
+      return this.lease.guard(call())
+    } catch (error) {
+      return this.lease.guard<T>(Promise.reject(error))
+    }
   }
 
   private write(region: Region, operations: Span, spec: WriteSpec): Promise<MutationResult> {

@@ -1,4 +1,5 @@
 import type { Database } from '../../src/client/database.js'
+import { hasCode } from '../../src/model/errors.js'
 import { checkClientError } from './checks/errors.js'
 import type { Interval } from './checks/history.js'
 import type { Cluster } from './cluster.js'
@@ -50,7 +51,12 @@ export class Administrator {
   /** Every clone, and every snapshot that is left, still holds the table as it was. */
   async checkCopies(db: Database) {
     for (const [name, when] of this.snapshots) {
-      await db.cloneSnapshot(name, `last_of_${name}`)
+      // A session that ran out during the faults may still change the master.
+      while (!(await db.tableExists(`last_of_${name}`))) {
+        await db.cloneSnapshot(name, `last_of_${name}`).catch((error: unknown) => {
+          if (!hasCode(error, 'OUTCOME_UNKNOWN')) throw error
+        })
+      }
       this.clones.set(`last_of_${name}`, when)
     }
     for (const [name, { from, to }] of this.clones)
