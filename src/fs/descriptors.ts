@@ -27,6 +27,8 @@ const MIN_HELD = 8
 class DescriptorPool {
   private readonly holders = new Set<DescriptorHolder>()
   private limit = MAX_HELD
+  /** How often it has given some back. */
+  reliefCount = 0
 
   add(holder: DescriptorHolder): void {
     this.trimTo(this.limit - 1)
@@ -37,13 +39,19 @@ class DescriptorPool {
     this.holders.delete(holder)
   }
 
-  /** If `error` says that descriptors ran out, gives half of ours back for good. */
-  relieve(error: unknown): boolean {
+  /**
+   * If `error` says that descriptors ran out, gives half of ours back for good. Calls that
+   * were under way together fail together, so one that began before the last relief only tries again.
+   */
+  relieve(error: unknown, reliefsBefore = this.reliefCount): boolean {
     if (!isErrno(error, 'EMFILE', 'ENFILE')) return false
+    if (this.reliefCount > reliefsBefore) return true
     const held = this.holders.size
     this.limit = Math.max(MIN_HELD, held >> 1)
     this.trimTo(held >> 1)
-    return this.holders.size < held
+    if (this.holders.size === held) return false
+    this.reliefCount++
+    return true
   }
 
   private trimTo(count: number): void {
@@ -63,10 +71,11 @@ export const descriptorPool = new DescriptorPool()
 /** Runs a call that needs a descriptor, making room if there is none. */
 export async function withRoom<T>(call: () => Promise<T>): Promise<T> {
   for (;;) {
+    const { reliefCount } = descriptorPool
     try {
       return await call()
     } catch (error) {
-      if (!descriptorPool.relieve(error)) throw error
+      if (!descriptorPool.relieve(error, reliefCount)) throw error
     }
   }
 }
